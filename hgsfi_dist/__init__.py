@@ -1,0 +1,1 @@
+"""Symbolic regression: find the formula behind a table, once or thousands of times."""

@@ -1,0 +1,1 @@
+"""Many runs: the plan, the Ray session, run actors and the fit pool."""

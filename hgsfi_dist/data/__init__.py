@@ -1,0 +1,1 @@
+"""What is fitted: generated problems and the tables of users."""

@@ -1,0 +1,1 @@
+"""Formulas as flat trees: primitives, parsing, printing and export."""

@@ -1,0 +1,1 @@
+"""Compiled evaluation, derivatives and Levenberg-Marquardt fitting."""

@@ -1,0 +1,77 @@
+"""Counts a run's work, holds it to its budget, and hands its fits to whoever does them."""
+
+import time
+from typing import NamedTuple
+
+from hgsfi_dist.expression.tree import Forest, Tree
+from hgsfi_dist.kernels.fits import Fits, LmSettings, fit_forest
+from hgsfi_dist.kernels.rows import Rows
+from hgsfi_dist.methods.settings import Budget
+
+# Nodes times rows times iterations that one core does in about a tenth of a second. Between two such chunks
+# the clock and Ctrl-C are heard.
+_CHUNK_WORK = 2e8
+
+
+class Fitter:
+    """Fits on the calling core. The fit pool overrides this, and gives bit-identical results."""
+
+    cores = 1
+    remote_cpu_seconds = 0.0
+
+    def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
+        return fit_forest(forest, rows, settings)
+
+
+class Milestone(NamedTuple):
+    tree: Tree
+    evaluations: int
+    cpu_seconds: float
+
+
+class Meter:
+    def __init__(self, budget: Budget, fitter: Fitter | None = None) -> None:
+        self.budget = budget
+        self.fitter = fitter or Fitter()
+        self.evaluations = 0
+        self.stop_reason: str | None = None  # "max_evaluations" or "max_seconds", once the budget is spent
+        self.milestones: list[Milestone] = []
+        self._started = time.perf_counter()
+        self._cpu_at_start = time.thread_time() + self.fitter.remote_cpu_seconds
+
+    @property
+    def cpu_seconds(self) -> float:
+        return time.thread_time() + self.fitter.remote_cpu_seconds - self._cpu_at_start
+
+    def allowance(self, wanted: int) -> int:
+        """How many of `wanted` further models may be scored."""
+        if self.stop_reason:
+            return 0
+        limit = self.budget.max_evaluations
+        return wanted if limit is None else min(wanted, limit - self.evaluations)
+
+    def spend(self, evaluations: int) -> None:
+        """Count scored models. The clock is read only here, so a count replays a run that time cut short."""
+        if self.stop_reason or not evaluations:
+            return
+        self.evaluations += evaluations
+        if self.budget.max_evaluations and self.evaluations >= self.budget.max_evaluations:
+            self.stop_reason = "max_evaluations"
+        elif self.budget.max_seconds and time.perf_counter() - self._started >= self.budget.max_seconds:
+            self.stop_reason = "max_seconds"
+
+    def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
+        """Fit and score the trees in order. The result is shorter than the forest if the budget runs out."""
+        nodes_per_chunk = _CHUNK_WORK * self.fitter.cores / (rows.n_rows * (1 + settings.max_iterations))
+        done, parts = 0, []
+        while allowed := self.allowance(forest.n_trees - done):
+            fitting = int(forest.starts.searchsorted(forest.starts[done] + nodes_per_chunk)) - done
+            count = min(allowed, max(fitting, 4 * self.fitter.cores - 3))
+            parts.append(self.fitter.fit(forest.part(done, done + count), rows, settings))
+            self.spend(count)
+            done += count
+        return Fits.join(parts) if parts else fit_forest(forest.part(0, 0), rows, settings)
+
+    def note_best(self, tree: Tree) -> None:
+        """Record a new best model, so that the cost of the first success can be found afterwards."""
+        self.milestones.append(Milestone(tree.copy(), self.evaluations, self.cpu_seconds))

@@ -1,0 +1,1 @@
+"""The folder of a batch: Parquet schemas, writing and loading."""
