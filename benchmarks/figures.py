@@ -1,0 +1,9 @@
+"""What every benchmark returns."""
+
+from typing import NamedTuple
+
+
+class Figure(NamedTuple):
+    work: str
+    measured: str
+    target: str = ""
