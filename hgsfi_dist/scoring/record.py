@@ -1,0 +1,70 @@
+"""What a finished run reports. The fields of `RunRow` and `FrontRow` are columns of runs/ and fronts/.
+
+None stands for a figure that does not apply, or is not finite.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class RunRow:
+    formula: str
+    size: int
+    stop_reason: str
+    generations: int  # the initial one counts as 1
+    evaluations: int
+    cpu_seconds: float
+    fitness: float | None  # by the method's own measure
+
+    success: bool | None
+    criterion: str | None  # the measure that decides `success`: test_value, r2 or dead_zone_fitness
+    criterion_threshold: float | None
+    criterion_value: float | None  # on clean targets
+    generations_at_success: int | None  # these three are None unless the run succeeded
+    evaluations_at_success: int | None
+    cpu_seconds_at_success: float | None
+    correct: bool | None
+    thesis_correct: bool | None  # the judge's verdict with a constant term forgiven and R² above 0.999999
+
+    # On the training rows, weighted if they have weights. With the sums, they make up Figures 19 to 25.
+    test_value: float | None
+    r2: float | None
+    rmse: float | None
+    largest_error: float | None
+    dead_zone_fitness: float | None
+    points: int
+    ss_residual: float | None
+    ss_uncorrected: float | None
+    ss_corrected: float | None
+    sum_abs_residual: float | None
+    sum_abs_target: float | None
+
+    held_out_r2: float | None
+    held_out_rmse: float | None
+
+    # One entry for each fitted constant of the formula, from left to right.
+    constants: tuple[float, ...]
+    standard_errors: tuple[float, ...]  # NaN where the constant is undetermined
+    undetermined: tuple[int, ...]  # positions in `constants` of those that the data cannot determine
+
+
+@dataclass(frozen=True)
+class FrontRow:
+    formula: str
+    size: int
+    chosen: bool  # this is the run's formula
+    test_value: float | None
+    r2: float | None
+    rmse: float | None
+    held_out_r2: float | None
+    held_out_rmse: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    row: RunRow
+    history: NDArray[Any]  # of `methods.protocol.GENERATION`
+    front: tuple[FrontRow, ...]  # smallest first
