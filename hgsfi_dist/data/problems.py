@@ -1,0 +1,232 @@
+"""A problem: the rows that each run gets, what counts as success, and what others have published on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.identity import identity
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.primitives import PRIMITIVES, Op
+from hgsfi_dist.expression.tree import Floats, Tree, fold
+
+# Keeps the data's random numbers apart from those of a search that has the same seed.
+_DATA_STREAM = 0xDA7A
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A run succeeds when this measure of its formula, on clean training targets, reaches the threshold."""
+
+    measure: Literal["test_value", "dead_zone_fitness", "r2"]
+    threshold: float
+    dead_zone: float = 0.0
+
+
+@dataclass(frozen=True)
+class Truth:
+    formula: str
+    names: tuple[str, ...]
+    ranges: tuple[tuple[float, float], ...]  # low and high of each input
+
+    @cached_property
+    def tree(self) -> Tree:
+        return parse(self.formula, self.names)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One published row, for one method with or without LM. Rates are shares from 0 to 1."""
+
+    method: str
+    lm: bool
+    tables: tuple[int, ...]  # the source's tables of success rates that show this row
+    correct_tables: tuple[int, ...]  # and its tables of correct models
+    runs: int
+    success_rate: float
+    mean_generations: float | None  # of successful runs
+    cpu_minutes: float
+    test_value_of_successes: float | None
+    test_value_of_all: float
+    r2_of_successes: float | None
+    correct_rate: float
+
+
+@dataclass(frozen=True)
+class Published:
+    source: str = ""
+    formula: str | None = None
+    figures: tuple[Figures, ...] = ()
+
+
+class Sample(NamedTuple):
+    train: Dataset
+    held_out: Dataset | None
+    clean_target: Floats  # of the training rows, before noise
+    data_id: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Problem(ABC):
+    name: str
+    target_name: str = "y"
+    truth: Truth | None = None
+    criterion: Criterion | None = None
+    published: Published = Published()
+    in_suite: bool = True  # false for a user's table, whose file name must not change its results
+
+    @property
+    @abstractmethod
+    def names(self) -> tuple[str, ...]:
+        """The inputs, as formulas spell them."""
+
+    @property
+    @abstractmethod
+    def n_rows(self) -> int:
+        """Training rows."""
+
+    @abstractmethod
+    def data_id(self, seed: int, noise: float) -> str: ...
+
+    @abstractmethod
+    def sample(self, seed: int, noise: float) -> Sample: ...
+
+    @property
+    def seed_name(self) -> str:
+        return self.name if self.in_suite else ""
+
+    @cached_property
+    def problem_id(self) -> str:
+        """The same for all runs of a problem, and new when its data or its criterion changes."""
+        return identity(self.seed_name, self.data_id(0, 0.0), self.criterion and asdict(self.criterion))
+
+    def recipe(self) -> dict[str, Any]:
+        """JSON for `from_recipe`."""
+        return {
+            "name": self.name,
+            "target_name": self.target_name,
+            "truth": self.truth and asdict(self.truth),
+            "criterion": self.criterion and asdict(self.criterion),
+            "published": asdict(self.published),
+            "in_suite": self.in_suite,
+        }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GeneratedProblem(Problem):
+    """Rows made from a formula. Random points come with as many again held out; a grid comes with none."""
+
+    truth: Truth
+    points: int
+    grid: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.truth.names
+
+    @property
+    def n_rows(self) -> int:
+        return self.points
+
+    def data_id(self, seed: int, noise: float) -> str:
+        draw = (seed, float(noise)) if noise or not self.grid else None
+        return identity(self.truth.formula, self.names, self.truth.ranges, self.points, self.grid, draw)
+
+    def sample(self, seed: int, noise: float) -> Sample:
+        random = np.random.default_rng([seed, _DATA_STREAM])
+        inputs = self._inputs(random)
+        clean = values_of(self.truth.tree, inputs)
+        if not np.isfinite(clean).all():
+            point = zip(self.names, inputs[np.isfinite(clean).argmin()], strict=True)
+            where = ", ".join(f"{name} = {value:g}" for name, value in point)
+            raise InputError(f"the formula of problem {self.name} is not finite at {where}")
+        train, held_out = np.split(np.arange(len(clean)), [self.points])
+        spread = noise * np.hypot.reduce(clean[train]) / np.sqrt(self.points)
+        rows = Dataset(self.names, inputs, clean + spread * random.standard_normal(len(clean)))
+        return Sample(
+            rows.take(train),
+            None if self.grid else rows.take(held_out),
+            clean[train],
+            self.data_id(seed, noise),
+        )
+
+    def _inputs(self, random: np.random.Generator) -> Floats:
+        low, high = np.array(self.truth.ranges).T
+        if self.grid:
+            # The thesis leaves out the upper end of the range.
+            grid: Floats = low + np.arange(self.points)[:, None] * (high - low) / self.points
+            return grid
+        return random.uniform(low, high, (2 * self.points, len(low)))
+
+    def recipe(self) -> dict[str, Any]:
+        return {**super().recipe(), "points": self.points, "grid": self.grid}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TableProblem(Problem):
+    """Measured rows, the same for every run. The recipe names them by `data_id`, and the folder keeps them."""
+
+    train: Dataset
+    held_out: Dataset | None = None
+    columns: tuple[str, ...] = ()  # the inputs as the user's file spells them
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.train.names
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.train)
+
+    @cached_property
+    def _data_id(self) -> str:
+        parts = [part for part in (self.train, self.held_out) if part is not None]
+        return identity(self.names, [(part.inputs, part.target, part.weights) for part in parts])
+
+    def data_id(self, seed: int, noise: float) -> str:
+        return self._data_id
+
+    def sample(self, seed: int, noise: float) -> Sample:
+        return Sample(self.train, self.held_out, self.train.target, self._data_id)
+
+    def recipe(self) -> dict[str, Any]:
+        return {**super().recipe(), "names": self.names, "columns": self.columns, "data_id": self._data_id}
+
+
+# Gives the training and held-out rows of a stored table, from its data_id and the names of its inputs.
+RowLoader = Callable[[str, tuple[str, ...]], tuple[Dataset, Dataset | None]]
+
+
+def from_recipe(recipe: dict[str, Any], load_rows: RowLoader) -> Problem:
+    given = _with_tuples(recipe)
+    figures = tuple(Figures(**row) for row in given["published"]["figures"])
+    given["published"] = Published(**{**given["published"], "figures": figures})
+    given["truth"] = given["truth"] and Truth(**given["truth"])
+    given["criterion"] = given["criterion"] and Criterion(**given["criterion"])
+    if "data_id" not in given:
+        return GeneratedProblem(**given)
+    train, held_out = load_rows(given.pop("data_id"), given.pop("names"))
+    return TableProblem(**given, train=train, held_out=held_out)
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_tuples(entry) for key, entry in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
+
+
+def values_of(tree: Tree, inputs: Floats) -> Floats:
+    """A formula's values by NumPy, so that a suite is checked, and its data made, with nothing compiled."""
+
+    def visit(op: Op, operands: tuple[Any, ...], value: float, slot: int) -> Any:
+        if op in PRIMITIVES:
+            return PRIMITIVES[op].value(np, *operands)
+        return inputs[:, slot] if op == Op.VARIABLE else np.float64(value)
+
+    with np.errstate(all="ignore"):
+        return np.full(len(inputs), fold(tree, visit))
