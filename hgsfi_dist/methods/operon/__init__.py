@@ -1,0 +1,35 @@
+"""Operon (Burlacu, Kronberger and Kommenda), through pyoperon. docs/methods.md says how it is set up."""
+
+from dataclasses import dataclass
+
+from hgsfi_dist.methods.peers import PeerSettings, check_peer, installed_version, primitives_setting
+from hgsfi_dist.methods.protocol import Method
+from hgsfi_dist.methods.settings import setting
+
+# Operon's node type for each primitive of ours that it has.
+NODE_TYPES = {
+    **{"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "**": "Pow", "sq": "Square"},
+    **{"arcsin": "Asin", "arccos": "Acos", "arctan": "Atan"},
+    **{
+        name: name.title()
+        for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "abs")
+    },
+}
+
+
+@dataclass(frozen=True)
+class OperonSettings(PeerSettings):
+    primitives: tuple[str, ...] = primitives_setting(NODE_TYPES)
+    max_size: int = setting(40, "operon.max_size", "Most nodes in a formula, as Operon counts them", 3, 100)
+    optimizer_iterations: int = setting(
+        10, "operon.optimizer_iterations", "Levenberg-Marquardt iterations for each model", 0, 1000
+    )
+
+
+def _check(settings: OperonSettings, names: tuple[str, ...]) -> None:
+    check_peer("operon", "pyoperon", settings.primitives)
+
+
+METHOD = Method(
+    "operon", f"1+{installed_version('pyoperon')}", OperonSettings, f"{__name__}.search", check=_check
+)
