@@ -1,0 +1,80 @@
+"""Column names: aliases that can stand in a formula, and finding the column that a user means."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.parsing import RESERVED_NAMES
+
+_LISTED = 12  # names in one message
+
+
+def aliases(columns: Sequence[str]) -> tuple[str, ...]:
+    """A distinct name for each column that can stand in a formula: its own, wherever that can."""
+    taken = {column for column in columns if _can_stand(column)}
+    unclaimed = set(taken)
+    names = []
+    for column in columns:
+        if column in unclaimed:
+            unclaimed.remove(column)
+            names.append(column)
+            continue
+        name = stem = _identifier(column)
+        copy = 1
+        while name in taken or not _can_stand(name):
+            copy += 1
+            name = f"{stem.rstrip('_')}_{copy}"
+        taken.add(name)
+        names.append(name)
+    return tuple(names)
+
+
+def _can_stand(name: str) -> bool:
+    # Python normalises identifiers, so a formula would look up the micro sign as a Greek mu.
+    plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name) and not name.startswith("__")
+    return plain and not keyword.iskeyword(name) and name not in RESERVED_NAMES
+
+
+def _identifier(column: str) -> str:
+    letters = (char if f"_{char}".isidentifier() else "_" for char in unicodedata.normalize("NFKC", column))
+    name = re.sub("_+", "_", "".join(letters)).strip("_") or "x"
+    if not name.isidentifier():
+        name = f"x_{name}"
+    return name if _can_stand(name) else f"{name}_"
+
+
+def loosely(name: str) -> str:
+    """A name without the differences that people do not see or mean: case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def find_column(wanted: str, columns: Sequence[str], key: str) -> int:
+    """The position of the column that `key` names, exactly, by its alias or loosely."""
+    short = aliases(columns)
+    for name, among in (
+        (wanted, columns),
+        (wanted, short),
+        (loosely(wanted), [loosely(column) for column in columns]),
+    ):
+        found = [position for position, column in enumerate(among) if column == name]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = listed([columns[position] for position in found])
+            raise InputError(f"{key}: {wanted!r} could be any of the columns {choices}; rename one")
+    by_loose = {loosely(column): column for column in columns}
+    hint = "".join(
+        f"did you mean {by_loose[near]!r}? " for near in get_close_matches(loosely(wanted), by_loose, 1)
+    )
+    raise InputError(
+        f"{key}: there is no column {wanted!r}; {hint}{'The' if hint else 'the'} columns are {listed(columns)}"
+    )
+
+
+def listed(names: Sequence[object]) -> str:
+    """Names for a one-line message, with control characters spelled out."""
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(map(repr, names[:_LISTED])) + more

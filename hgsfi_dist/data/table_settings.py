@@ -1,0 +1,39 @@
+"""The `data.*` keys: which file holds the user's table, and how to read it."""
+
+from dataclasses import dataclass
+
+from hgsfi_dist.methods.settings import Settings, setting
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+@dataclass(frozen=True)
+class TableSettings(Settings):
+    path: str | None = setting(None, "data.path", "Your table: CSV, TSV, spaced text, Excel or Parquet")
+    target: str | None = setting(None, "data.target", "The column to predict")
+    inputs: tuple[str, ...] | None = setting(
+        None, "data.inputs", "The columns to predict it from; by default the other numeric ones"
+    )
+    weights: str | None = setting(None, "data.weights", "A column of positive row weights")
+    held_out: float = setting(0.2, "data.held_out", "Share of the rows kept back to test the formula", 0, 0.5)
+    split_seed: int = setting(0, "data.split_seed", "Seed for the choice of held-out rows", 0, 1e18)
+    drop_blanks: bool = setting(False, "data.drop_blanks", "Drop rows with a blank in a used column")
+    sheet: str | None = setting(None, "data.sheet", "The workbook's sheet, if several hold data")
+    header_row: int | None = setting(
+        None, "data.header_row", "The row of column names, from 1; 0 names the columns A, B, ...", 0, 1000
+    )
+    first_row: int | None = setting(
+        None, "data.first_row", "The first row to read, as numbered in the file", 1
+    )
+    last_row: int | None = setting(None, "data.last_row", "The last row to read, as numbered in the file", 1)
+    separator: str | None = setting(
+        None, "data.separator", "What separates the cells of a text file", choices=tuple(SEPARATORS)
+    )
+    decimal: str | None = setting(
+        None,
+        "data.decimal",
+        "The decimal mark; the other then groups thousands",
+        choices=tuple(DECIMAL_MARKS),
+    )
+    encoding: str | None = setting(None, "data.encoding", "A text file's encoding, such as cp1251")

@@ -1,0 +1,41 @@
+"""A user's table once it is read and checked, and its split into training and held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.expression.tree import Ints
+
+# Fewer held-out rows would tell nothing, and a table that small needs every row for the fit.
+MIN_HELD_OUT = 5
+
+
+@dataclass(frozen=True, eq=False)
+class UserTable:
+    path: str
+    data: Dataset  # every kept row, in the file's order; `data.names` are the aliases of `input_columns`
+    held_out: NDArray[np.bool_]  # marks the rows that no search and no choice may see
+    input_columns: tuple[str, ...]  # as the file spells them
+    target_column: str
+    target_name: str  # the alias of `target_column`
+    weights_column: str | None
+    row_numbers: Ints  # of the kept rows, as an editor or a spreadsheet numbers them
+    input_letters: tuple[str, ...]  # each input's column in a spreadsheet
+    left_out: tuple[tuple[str, str], ...]  # each unused column, and why
+    dropped_rows: Ints  # the numbers of the rows dropped for their blanks
+
+    def split(self) -> tuple[Dataset, Dataset | None]:
+        """The training rows, and the held-out ones if there are any."""
+        if not self.held_out.any():
+            return self.data, None
+        return self.data.take(np.flatnonzero(~self.held_out)), self.data.take(np.flatnonzero(self.held_out))
+
+
+def held_out_rows(count: int, share: float, seed: int) -> NDArray[np.bool_]:
+    """Marks a random share of the rows. Only their positions decide, never their values."""
+    marks = np.zeros(count, np.bool_)
+    if (wanted := int(count * share)) >= MIN_HELD_OUT:
+        marks[np.random.default_rng(seed).permutation(count)[:wanted]] = True
+    return marks
