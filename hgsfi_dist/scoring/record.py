@@ -47,7 +47,7 @@ class RunRow:
 
     # One entry for each fitted constant of the formula, from left to right.
     constants: tuple[float, ...]
-    standard_errors: tuple[float, ...]  # NaN where the constant is undetermined
+    standard_errors: tuple[float, ...]  # infinite if undetermined; NaN if no rows are left to tell
     undetermined: tuple[int, ...]  # positions in `constants` of those that the data cannot determine
 
 

@@ -1,0 +1,179 @@
+"""One run: draw the rows, search under a meter, and score the formula that comes back."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.measures import Measures
+from hgsfi_dist.data.problems import Criterion, Problem, Sample, values_of
+from hgsfi_dist.expression.printing import spell
+from hgsfi_dist.expression.tree import Floats, Tree, free_constants
+from hgsfi_dist.fitting.uncertainty import standard_errors
+from hgsfi_dist.kernels import fits
+from hgsfi_dist.kernels.predict import predict
+from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
+from hgsfi_dist.methods.meter import Fitter, Meter, Milestone
+from hgsfi_dist.methods.protocol import Method, Outcome
+from hgsfi_dist.methods.settings import Budget, Settings
+from hgsfi_dist.scoring.judge import judge
+from hgsfi_dist.scoring.record import FrontRow, RunResult, RunRow
+
+_TRAINING_MEASURES = (
+    "test_value",
+    "r2",
+    "rmse",
+    "largest_error",
+    "ss_residual",
+    "ss_uncorrected",
+    "ss_corrected",
+    "sum_abs_residual",
+    "sum_abs_target",
+)
+
+
+def prepare(method: Method) -> None:
+    """Compile or load all that `run_once` needs for this method."""
+    fits.prepare()
+    method.engine().prepare()
+
+
+def run_once(
+    problem: Problem,
+    method: Method,
+    settings: Settings,
+    budget: Budget,
+    noise: float,
+    seed: int,
+    fitter: Fitter | None = None,
+) -> RunResult:
+    prepare(method)
+    sample = problem.sample(seed, noise)
+    meter = Meter(budget, fitter)
+    outcome = method.engine().search(sample.train, settings, seed, meter)
+    end = Milestone(outcome.tree, meter.evaluations, meter.cpu_seconds)
+
+    # Scores come from NumPy, not from the kernels: a tree such as sin(exp(exp(x))) turns a difference in the
+    # last bit into another prediction, and the stored scores must be those of the stored formula.
+    train = sample.train
+    predicted = values_of(outcome.tree, train.inputs)
+    fit, clean = Measures(predicted, train.target, train.weights), _on_clean(predicted, sample)
+    chosen = _front_row(outcome.tree, sample, fit)
+    verdict = judge(outcome.tree, problem.truth, clean.r2) if problem.truth else None
+    criterion = _criterion(problem, settings)
+    has_dead_zone = criterion is not None and criterion.measure == "dead_zone_fitness"
+    row = RunRow(
+        formula=chosen.formula,
+        size=chosen.size,
+        stop_reason=outcome.stop_reason,
+        generations=len(outcome.history),
+        evaluations=end.evaluations,
+        cpu_seconds=end.cpu_seconds,
+        fitness=_finite(outcome.fitness),
+        correct=verdict.correct if verdict else None,
+        thesis_correct=verdict.thesis_correct if verdict else None,
+        dead_zone_fitness=_finite(_value(criterion, fit)) if criterion and has_dead_zone else None,
+        points=len(train),
+        held_out_r2=chosen.held_out_r2,
+        held_out_rmse=chosen.held_out_rmse,
+        **_figures(fit, _TRAINING_MEASURES),
+        **_success(criterion, clean),
+        **_constants(outcome.tree, train),
+    )
+    if criterion and row.success:
+        row = _with_first_success(row, _first_success(criterion, meter.milestones, sample) or end, outcome)
+    return RunResult(row, outcome.history, _front(outcome, chosen, sample))
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _figures(measures: Measures, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: _finite(getattr(measures, name)) for name in names}
+
+
+def _measure(tree: Tree, data: Dataset) -> Measures:
+    return Measures(values_of(tree, data.inputs), data.target, data.weights)
+
+
+def _on_clean(predicted: Floats, sample: Sample) -> Measures:
+    return Measures(predicted, sample.clean_target, sample.train.weights)
+
+
+def _criterion(problem: Problem, settings: Settings) -> Criterion | None:
+    """The problem's own, except that the thesis counts a run as a success when it converges."""
+    criterion = problem.criterion
+    convergence = settings.convergence if isinstance(settings, HgsfiSettings) else None
+    if criterion and criterion.measure == "test_value" and convergence is not None:
+        return replace(criterion, threshold=convergence)
+    return criterion
+
+
+def _value(criterion: Criterion, measures: Measures) -> float:
+    if criterion.measure == "dead_zone_fitness":
+        return measures.dead_zone_fitness(criterion.dead_zone)
+    return measures.r2 if criterion.measure == "r2" else measures.test_value
+
+
+def _holds(criterion: Criterion, measures: Measures) -> bool:
+    value = _value(criterion, measures)
+    return value > criterion.threshold if criterion.measure == "test_value" else value >= criterion.threshold
+
+
+def _success(criterion: Criterion | None, clean: Measures) -> dict[str, Any]:
+    return {
+        "success": criterion and _holds(criterion, clean),
+        "criterion": criterion and criterion.measure,
+        "criterion_threshold": criterion and criterion.threshold,
+        "criterion_value": criterion and _finite(_value(criterion, clean)),
+        **dict.fromkeys(("generations_at_success", "evaluations_at_success", "cpu_seconds_at_success")),
+    }
+
+
+def _first_success(criterion: Criterion, milestones: list[Milestone], sample: Sample) -> Milestone | None:
+    for milestone in milestones:
+        if _holds(criterion, _on_clean(predict(milestone.tree, sample.train.inputs), sample)):
+            return milestone
+    return None
+
+
+def _with_first_success(row: RunRow, first: Milestone, outcome: Outcome) -> RunRow:
+    generations_before = int(np.count_nonzero(outcome.history["trials"] < first.evaluations))
+    return replace(
+        row,
+        generations_at_success=min(generations_before + 1, row.generations),
+        evaluations_at_success=first.evaluations,
+        cpu_seconds_at_success=first.cpu_seconds,
+    )
+
+
+def _constants(tree: Tree, train: Dataset) -> dict[str, Any]:
+    free = free_constants(tree)
+    errors = standard_errors(tree, train) if free.any() else np.empty(0)
+    return {
+        "constants": tuple(tree["value"][free].tolist()),
+        "standard_errors": tuple(errors.tolist()),
+        "undetermined": tuple(np.flatnonzero(np.isinf(errors)).tolist()),
+    }
+
+
+def _front_row(tree: Tree, sample: Sample, fit: Measures) -> FrontRow:
+    held_out = None if sample.held_out is None else _measure(tree, sample.held_out)
+    return FrontRow(
+        formula=spell(tree, sample.train.names),
+        size=len(tree),
+        chosen=True,
+        held_out_r2=_finite(held_out.r2) if held_out else None,
+        held_out_rmse=_finite(held_out.rmse) if held_out else None,
+        **_figures(fit, ("test_value", "r2", "rmse")),
+    )
+
+
+def _front(outcome: Outcome, chosen: FrontRow, sample: Sample) -> tuple[FrontRow, ...]:
+    """The method's front, on which the chosen formula always stands for its own size."""
+    others = [tree for tree in outcome.front if len(tree) != chosen.size]
+    rows = [replace(_front_row(tree, sample, _measure(tree, sample.train)), chosen=False) for tree in others]
+    return tuple(sorted([*rows, chosen], key=lambda row: row.size))
