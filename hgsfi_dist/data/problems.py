@@ -10,6 +10,7 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.identity import identity
+from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import PRIMITIVES, Op
@@ -26,6 +27,11 @@ class Criterion:
     measure: Literal["test_value", "dead_zone_fitness", "r2"]
     threshold: float
     dead_zone: float = 0.0
+
+    def score(self, measures: Measures) -> float:
+        if self.measure == "dead_zone_fitness":
+            return measures.dead_zone_fitness(self.dead_zone)
+        return measures.r2 if self.measure == "r2" else measures.test_value
 
 
 @dataclass(frozen=True)
@@ -169,7 +175,7 @@ class GeneratedProblem(Problem):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TableProblem(Problem):
-    """Measured rows, the same for every run. The recipe names them by `data_id`, and the folder keeps them."""
+    """Measured rows, the same for every run. The recipe names them by `data_id`; the folder keeps them."""
 
     train: Dataset
     held_out: Dataset | None = None

@@ -1,0 +1,70 @@
+"""Finds a suite's or a sweep's YAML file and has Hydra compose it. Only YAML text ever enters OmegaConf."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from hgsfi_dist.cli.options import unknown
+from hgsfi_dist.errors import InputError
+
+# A wheel carries conf/ inside the package; a clone has it beside the package.
+_PACKAGE = Path(__file__).resolve().parents[1]
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+_FAULTS = (HydraException, OmegaConfBaseException, YAMLError, OSError, ValueError, RecursionError)
+
+
+def built_in(group: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((CONF / group).glob("*.yaml"))}
+
+
+def find_file(group: str, name: str, config_dir: Path | None) -> Path:
+    """A file of the user's comes before a built-in one of the same name, unlike in Hydra's own search."""
+    path = Path(name).expanduser()
+    if path.suffix in (".yaml", ".yml"):
+        if not path.is_file():
+            raise InputError(f"there is no {group} file {name}")
+        return path
+    known = built_in(group)
+    if config_dir:
+        if not config_dir.is_dir():
+            raise InputError(f"there is no folder {config_dir}")
+        known |= {
+            path.stem: path for path in [*config_dir.glob("*.yaml"), *config_dir.glob(f"{group}/*.yaml")]
+        }
+    if name not in known:
+        raise unknown(group, name, known, f"give a path that ends in .yaml, or one of {', '.join(known)}")
+    return known[name]
+
+
+def read_suite(path: Path) -> dict[str, Any]:
+    return _composed("suite", path, package="suite", wanted="suite")
+
+
+def read_sweep(path: Path) -> dict[str, str]:
+    """Each key's values, in Hydra's sweep syntax."""
+    params = _composed("sweep", path, package="_global_", wanted="hydra.sweeper.params")
+    return {key.lstrip("+"): str(values) for key, values in params.items()}
+
+
+def _composed(group: str, path: Path, package: str, wanted: str) -> dict[str, Any]:
+    try:
+        # By way of the store, since Hydra's grammar and search path cannot take every file name.
+        ConfigStore.instance().store("_chosen", OmegaConf.load(path), group, package)
+        with initialize_config_dir(str(CONF), version_base=None), warnings.catch_warnings(action="ignore"):
+            config = compose("config", [f"{group}=_chosen"], return_hydra_config=True)
+        node = OmegaConf.select(config, wanted)
+        content: Any = OmegaConf.to_container(node, resolve=True) if node else None
+    except _FAULTS as error:
+        cause = str(error).partition("\n\n")[0].replace(f"'{group}/_chosen'", "defaults")
+        raise InputError(f"{path}: {' '.join(cause.split())}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} holds no {wanted}; docs/papers.md shows the format")
+    return content

@@ -1,0 +1,190 @@
+"""From the keys of a command line to a plan.
+
+For each key, the command line beats a sweep file, which beats the problem, which beats the suite.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hgsfi_dist.batch.plan import Cell, Plan, check_size
+from hgsfi_dist.cli.arguments import assignments, single_value, swept_values
+from hgsfi_dist.cli.configs import find_file, read_sweep
+from hgsfi_dist.cli.options import COMMON, UNSWEPT, BatchOptions, unread
+from hgsfi_dist.cli.suites import Choices, Entry, Suite, load_suite
+from hgsfi_dist.data.problems import GeneratedProblem, TableProblem
+from hgsfi_dist.data.table_settings import TableSettings
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.methods.protocol import Method
+from hgsfi_dist.methods.registry import find_method
+from hgsfi_dist.methods.settings import Budget, Settings
+
+if TYPE_CHECKING:
+    from hgsfi_dist.data.user_table import UserTable
+
+SUITE_SECONDS = 10.0
+# With start-up and a large file, these answer in about a minute even on one core.
+TABLE_RUNS, TABLE_SECONDS = 2, 20.0
+# On their papers' problems, the papers' methods end after a number of generations, as the papers' runs did.
+_UNTIMED_METHODS = ("hgsfi", "miso")
+_BUDGET_KEYS = Budget.specs().keys()
+
+Values = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    plan: Plan
+    options: BatchOptions
+    table: "UserTable | None"
+
+
+def plan_job(
+    words: Iterable[str], multirun: bool = False, config_dir: Path | None = None, command: Sequence[str] = ()
+) -> Job:
+    texts = assignments(words)
+    unswept = {key: single_value(UNSWEPT[key], texts.pop(key)) for key in UNSWEPT if key in texts}
+    options = BatchOptions.from_keys(_among(unswept, BatchOptions.specs()))
+    source = TableSettings.from_keys(_among(unswept, TableSettings.specs()))
+    swept = read_sweep(find_file("sweep", options.sweep, config_dir)) if options.sweep else {}
+    texts, may_sweep = swept | texts, texts.keys() if multirun else ()
+
+    suite = load_suite(options.suite, options.problems, config_dir) if options.suite else None
+    defaults: Choices = {key: [spec.default] for key, spec in COMMON.items()}
+    defaults |= suite.common if suite else {"runs": [TABLE_RUNS]}
+    names = swept_values(COMMON["method"], texts["method"]) if "method" in texts else defaults["method"]
+    methods = [find_method(name) for name in names]
+    given = _given(texts, methods, {*may_sweep, *swept})
+    _check_source(options, source)
+
+    table = None
+    if suite is None:
+        suite, table = _table_suite(source, methods)
+    cells = _cells(suite, methods, defaults, given)
+    config = {
+        "suite": None if table else suite.name,
+        "options": asdict(options),
+        "data": source.changed(),
+        "defaults": defaults,
+        "given": given,
+        "swept": {key: values for key, values in given.items() if len(values) > 1},
+    }
+    return Job(Plan(cells, config, list(command)), options, table)
+
+
+def _among(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    return {key: values[key] for key in keys if key in values}
+
+
+def _given(texts: Mapping[str, str], methods: Sequence[Method], may_sweep: set[str]) -> Choices:
+    given = {}
+    for key, text in texts.items():
+        owners = [specs[key] for specs in (COMMON, *(m.settings.specs() for m in methods)) if key in specs]
+        if key in UNSWEPT:
+            raise InputError(f"{key} cannot be swept")
+        if not owners:
+            raise unread(key, [method.name for method in methods])
+        given[key] = swept_values(owners[0], text)
+        if len(given[key]) > 1 and key not in may_sweep:
+            raise InputError(f"{key}={text} is a sweep; add -m to run all its values")
+    return given
+
+
+def _check_source(options: BatchOptions, source: TableSettings) -> None:
+    if options.suite:
+        for key in source.changed():
+            raise InputError(
+                f"{key} is for your own table, and a suite has its own data; give one or the other"
+            )
+    elif not source.path:
+        raise InputError("choose what to run: +suite=NAME, or data.path=FILE data.target=COLUMN (see --help)")
+    elif options.problems is not None:
+        raise InputError("problems chooses from a suite, and data.path is a single table")
+
+
+def _table_suite(source: TableSettings, methods: Sequence[Method]) -> tuple[Suite, "UserTable"]:
+    from hgsfi_dist.data.tables import read_table
+
+    table = read_table(source)
+    train, held_out = table.split()
+    problem = TableProblem(
+        name=Path(table.path).stem,
+        target_name=table.target_name,
+        in_suite=False,
+        train=train,
+        held_out=held_out,
+        columns=table.input_columns,
+    )
+    choices = {m.name: {key: [value] for key, value in m.table_defaults.items()} for m in methods}
+    return Suite(problem.name, {}, (Entry(problem, choices),)), table
+
+
+def _cells(suite: Suite, methods: Sequence[Method], defaults: Choices, given: Choices) -> tuple[Cell, ...]:
+    grids = [(entry, m, _grid(entry, m, defaults, given)) for entry in suite.entries for m in methods]
+    check_size(sum(math.prod(map(len, grid.values())) for _, _, grid in grids), 0)
+    cells: dict[str, Cell] = {}
+    for entry, method, grid in grids:
+        for cell in _cells_of(entry, method, grid):
+            if cell.cell_id not in cells or cell.runs > cells[cell.cell_id].runs:
+                cells[cell.cell_id] = cell
+    _check_all_read(given, cells.values())
+    return tuple(cells.values())
+
+
+def _grid(entry: Entry, method: Method, defaults: Choices, given: Choices) -> Choices:
+    """The values of only those keys that this method and problem read, so that the others repeat no run."""
+    keys = [*(key for key in COMMON if key != "method"), *method.settings.specs()]
+    grid = _among(defaults | entry.methods.get(method.name, {}) | given, keys)
+    if not isinstance(entry.problem, GeneratedProblem):
+        grid["noise"] = [0.0]
+    # A default time limit would make a run with budget.evaluations irreproducible.
+    if "budget.seconds" not in given and all(grid[key] == [None] for key in _BUDGET_KEYS):
+        if not entry.problem.in_suite:
+            grid["budget.seconds"] = [TABLE_SECONDS]
+        elif not {method.name, *defaults["method"]} <= {*_UNTIMED_METHODS}:
+            grid["budget.seconds"] = [SUITE_SECONDS]
+    return grid
+
+
+def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
+    for values in product(*grid.values()):
+        point = dict(zip(grid, values, strict=True))
+        runs, seed, noise = point.pop("runs"), point.pop("seed"), point.pop("noise")
+        budget = _settings(Budget, tuple((key, point.pop(key)) for key in _BUDGET_KEYS))
+        settings = _settings(method.settings, tuple(point.items()))
+        if method.check:
+            method.check(settings, entry.problem.names)
+        yield Cell(entry.problem, method, settings, budget, noise, seed, runs)
+
+
+@cache
+def _settings(kind: type[Settings], values: Values) -> Any:
+    """Settings that have no effect are left at their defaults, so that equal searches have one identity."""
+    settings = kind.from_keys(dict(values))
+    idle = _idle_keys(settings)
+    active = {key: value for key, value in values if key not in idle}
+    return settings if len(active) == len(values) else kind.from_keys(active)
+
+
+def _idle_keys(settings: Settings) -> Any:
+    return getattr(settings, "idle_keys", tuple)()
+
+
+def _check_all_read(given: Choices, cells: Iterable[Cell]) -> None:
+    waiting = given.keys() - (COMMON.keys() - {"noise"})
+    for cell in cells:
+        if not waiting:
+            return
+        waiting -= cell.settings.specs().keys() - set(_idle_keys(cell.settings))
+        if isinstance(cell.problem, GeneratedProblem):
+            waiting.discard("noise")
+    if "noise" in waiting:
+        raise InputError("noise is added only to generated data, and these rows are measured")
+    for key in sorted(waiting):
+        raise InputError(
+            f"{key} has no effect with the other settings; docs/settings.md says when it is read"
+        )
