@@ -1,0 +1,205 @@
+"""Shortens a tree without changing its values, to rounding, wherever they are finite."""
+
+import math
+from collections.abc import Collection
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from hgsfi_dist.expression.primitives import PRIMITIVES, Op
+from hgsfi_dist.expression.terms import (
+    ALL_OPS,
+    Factors,
+    Terms,
+    Writer,
+    as_number,
+    atom,
+    computed,
+    merged,
+    number,
+    scaled,
+    summed,
+)
+from hgsfi_dist.expression.tree import Expr, Floats, Tree, flatten, fold, variable, with_free_constants
+
+_ODD = {Op.SIN, Op.TAN, Op.ARCSIN, Op.ARCTAN, Op.SINH, Op.TANH, Op.INT}
+_EVEN = {Op.COS, Op.COSH, Op.ABS}
+_MOST_EXPANDED_TERMS = 24
+
+
+def simplify(tree: Tree, positive: Collection[int] = (), ops: Collection[Op] = ALL_OPS) -> Tree:
+    """The shortest form found. `positive` lists the inputs known to be above zero; constants come back FREE."""
+    forms = [tree_of(tree, Algebra(positive, ops, expand)) for expand in (False, True)]
+    return min([*(form for form in forms if form is not None), with_free_constants(tree)], key=len)
+
+
+def tree_of(tree: Tree, algebra: "Algebra") -> Tree | None:
+    """The tree rewritten through its normal form; None if a constant overflows on the way."""
+    try:
+        rewritten = flatten(algebra.writer.sum(algebra.terms(tree)))
+    except ArithmeticError:
+        return None
+    return rewritten if np.isfinite(rewritten["value"]).all() else None
+
+
+def drop_idle_protection(tree: Tree, inputs: Floats) -> Tree:
+    """A copy with each protected primitive made plain where its protection changes no row."""
+    ops = []
+
+    def visit(op: Op, operands: tuple[Any, ...], value: float, slot: int) -> Any:
+        ops.append(op)
+        if not operands:
+            return inputs[:, slot] if op == Op.VARIABLE else np.float64(value)
+        primitive = PRIMITIVES[op]
+        values = primitive.value(np, *operands)
+        if primitive.plain and np.array_equal(values, PRIMITIVES[primitive.plain].value(np, *operands)):
+            ops[-1] = primitive.plain
+        return values
+
+    plain = tree.copy()
+    if any(PRIMITIVES[op].plain for op in set(tree["op"].tolist()) if op in PRIMITIVES):
+        with np.errstate(all="ignore"):
+            fold(tree, visit)
+        plain["op"] = ops
+    return plain
+
+
+class Algebra:
+    """Brings a tree to normal form. With `expand`, products of sums are multiplied out."""
+
+    def __init__(self, positive: Collection[int] = (), ops: Collection[Op] = ALL_OPS, expand: bool = False):
+        self.writer = Writer(ops)
+        self.meanings: dict[Expr, Terms] = {}  # the terms behind each sum or argument that was written out
+        self._positive = positive
+        self._ops = ops
+        self._expand = expand
+
+    def terms(self, tree: Tree) -> Terms:
+        return fold(tree, self._visit)
+
+    def _visit(self, op: Op, operands: tuple[Terms, ...], value: float, slot: int) -> Terms:
+        if not operands:
+            return atom(variable(slot)) if op == Op.VARIABLE else number(value)
+        numbers = [as_number(operand) for operand in operands]
+        known = [value for value in numbers if value is not None]
+        if len(known) == len(operands) and math.isfinite(folded := computed(op, *known)):
+            return number(folded)
+        first, last, last_number = operands[0], operands[-1], numbers[-1]
+        match op:
+            case Op.ADD:
+                return summed([*first.items(), *last.items()])
+            case Op.SUB:
+                return summed([*first.items(), *scaled(last, -1.0).items()])
+            case Op.NEG:
+                return scaled(first, -1.0)
+            case Op.MUL:
+                return self._times(first, last)
+            case Op.DIV | Op.PROTECTED_DIV if last_number:
+                return summed((factors, c / last_number) for factors, c in first.items())
+            case Op.DIV if last:
+                return self._times(first, self._power(last, -1.0))
+            case Op.SQUARE:
+                return self._power(first, 2.0)
+            case Op.SQRT:
+                return self._power(first, 0.5)
+            case Op.POW if last_number is not None and first:
+                return self._power(first, last_number)
+            case Op.EXP:
+                return self._exp(first)
+            case Op.LOG:
+                return self._log(first)
+            case _ if op in _ODD | _EVEN and _leads_negative(first):
+                return scaled(self._call(op, scaled(first, -1.0)), -1.0 if op in _ODD else 1.0)
+        return self._call(op, *operands)
+
+    def _written(self, terms: Terms) -> Expr:
+        expr = self.writer.sum(terms)
+        self.meanings[expr] = terms
+        return expr
+
+    def _call(self, op: Op, *operands: Terms) -> Terms:
+        return atom(Expr(op, tuple(map(self._written, operands))))
+
+    def _as_product(self, terms: Terms, signed: bool = True) -> tuple[Factors, float]:
+        """A sum becomes one factor, scaled so that it holds no redundant constant."""
+        if len(terms) == 1:
+            return next(iter(terms.items()))
+        magnitudes = [abs(c) for factors, c in sorted(terms.items()) if factors]
+        unit = max(magnitudes, key=lambda magnitude: (magnitudes.count(magnitude), magnitude == 1))
+        if signed and _leads_negative(terms):
+            unit = -unit
+        return ((self._written(summed((factors, c / unit) for factors, c in terms.items())), 1.0),), unit
+
+    def _times(self, left: Terms, right: Terms) -> Terms:
+        if not left or not right:
+            return {}
+        by_number = as_number(left) is not None or as_number(right) is not None
+        if not (by_number or (self._expand and len(left) * len(right) <= _MOST_EXPANDED_TERMS)):
+            left, right = dict([self._as_product(left)]), dict([self._as_product(right)])
+        products = (self._term(merged(f + g), a * b) for f, a in left.items() for g, b in right.items())
+        return summed(term for product in products for term in product.items())
+
+    def _term(self, factors: Factors, coefficient: float) -> Terms:
+        exponentials = [pair for pair in factors if pair[0].op == Op.EXP]
+        if len(exponentials) > 1 or any(exponent != 1 for _, exponent in exponentials):
+            parts = (scaled(self.meanings[base.operands[0]], exponent) for base, exponent in exponentials)
+            argument = summed(term for part in parts for term in part.items())
+            joined = [(Expr(Op.EXP, (self._written(argument),)), 1.0)] if argument else []
+            factors = merged([*(pair for pair in factors if pair not in exponentials), *joined])
+        if len(factors) == 1 and factors[0][1] == 1 and factors[0][0] in self.meanings:
+            return scaled(self.meanings[factors[0][0]], coefficient)
+        return {factors: coefficient}
+
+    def _power(self, terms: Terms, exponent: float) -> Terms:
+        if self._expand and exponent in (2, 3) and len(terms) > 1:
+            return reduce(self._times, [terms] * int(exponent))
+        whole = exponent.is_integer()
+        factors, coefficient = self._as_product(terms, signed=whole)
+        if not whole:
+            # Only what is surely positive may leave a root on its own.
+            doubtful = tuple(pair for pair in factors if not self._is_positive(pair[0]))
+            if coefficient < 0 or len(doubtful) > 1 or any(power % 2 == 0 for _, power in doubtful):
+                inside = self._written({doubtful: math.copysign(1.0, coefficient)})
+                factors = (*(pair for pair in factors if pair not in doubtful), (inside, 1.0))
+                coefficient = abs(coefficient)
+        raised = float(coefficient**exponent)
+        if not raised:
+            raise OverflowError
+        return self._term(merged((base, power * exponent) for base, power in factors), raised)
+
+    def _is_positive(self, base: Expr) -> bool:
+        return base.op in (Op.EXP, Op.COSH) or (base.op == Op.VARIABLE and base.slot in self._positive)
+
+    def _exp(self, argument: Terms) -> Terms:
+        outside, inside = number(1.0), {}
+        for factors, coefficient in argument.items():
+            if not factors and abs(coefficient) < 100:
+                outside = scaled(outside, math.exp(coefficient))
+            elif (log := _lone(factors, Op.LOG)) and (Op.POW in self._ops or coefficient == 1):
+                outside = self._times(outside, self._power(self.meanings[log], coefficient))
+            else:
+                inside[factors] = coefficient
+        return self._times(outside, self._call(Op.EXP, inside)) if inside else outside
+
+    def _log(self, argument: Terms) -> Terms:
+        if len(argument) == 1:
+            [(factors, coefficient)] = argument.items()
+            if coefficient > 0 and (exponent := _lone(factors, Op.EXP)):
+                return summed([*self.meanings[exponent].items(), ((), math.log(coefficient))])
+            if coefficient > 0 and self._expand and all(self._is_positive(base) for base, _ in factors):
+                logs = [
+                    (((Expr(Op.LOG, (self._written(atom(base)),)), 1.0),), power) for base, power in factors
+                ]
+                return summed([*logs, ((), math.log(coefficient))])
+        return self._call(Op.LOG, argument)
+
+
+def _lone(factors: Factors, op: Op) -> Expr | None:
+    """The argument, if the product is just one call of `op`."""
+    lone = len(factors) == 1 and factors[0][1] == 1 and factors[0][0].op == op
+    return factors[0][0].operands[0] if lone else None
+
+
+def _leads_negative(terms: Terms) -> bool:
+    return bool(terms) and min(terms.items())[1] < 0

@@ -1,0 +1,124 @@
+"""How kernels are compiled, and cached once for each machine.
+
+Numba's own cache misses an edit to a callee in another file, and two processes that fill it at once can corrupt
+it. So the cache folder is keyed on the sources and the CPU, each entry point has one signature, and it is compiled
+or loaded under a file lock.
+"""
+
+import hashlib
+import inspect
+import logging
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import llvmlite.binding
+import numba
+from filelock import FileLock
+from numba import types
+from numba.core import event
+from numba.core.registry import CPUDispatcher
+from platformdirs import user_cache_path
+
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.tree import NODE, Forest
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_SHARED_SOURCES = (
+    *sorted(_PACKAGE.glob("kernels/*.py")),
+    _PACKAGE / "expression/primitives.py",
+    _PACKAGE / "expression/tree.py",
+)
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER_OPTIONS = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True}
+
+
+def array_of(dtype: Any, dimensions: int = 1, *, writable: bool = False, layout: str = "C") -> Any:
+    """An argument type. Read-only unless asked, which suits both NumPy's arrays and those that Ray delivers."""
+    element = dtype if isinstance(dtype, types.Type) else numba.from_dtype(dtype)
+    return types.Array(element, dimensions, layout, readonly=not writable)
+
+
+INT, FLOAT, BOOL = types.int64, types.float64, types.boolean
+INTS, FLOATS, TREE = array_of(INT), array_of(FLOAT), array_of(NODE)
+FOREST = types.NamedTuple((TREE, INTS), Forest)
+GENERATOR = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
+
+
+class _Inner(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile the callee once more for each literal argument, such as True or 0."""
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
+def kernel(function: F) -> F:
+    """For calls from other kernels. It may not allocate, and so pays for no reference counts."""
+    return cast(F, _Inner(function, targetoptions={**_INNER_OPTIONS, "_nrt": False}))
+
+
+def allocating_kernel(function: F) -> F:
+    return cast(F, _Inner(function, targetoptions={**_INNER_OPTIONS, "_nrt": True}))
+
+
+class Entry(Generic[P, R]):
+    """A kernel that Python calls."""
+
+    def __init__(self, function: Callable[P, R], arguments: tuple[Any, ...]) -> None:
+        self._function = function
+        self._arguments = arguments
+        self._compiled: Callable[P, R] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return (self._compiled or self.load())(*args, **kwargs)
+
+    def load(self) -> Callable[P, R]:
+        if self._compiled is None:
+            folder = _cache_folder(Path(inspect.getfile(self._function)).parent)
+            with FileLock(folder / "lock"), event.install_listener("numba:compile", _Announcer()):
+                usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+                try:
+                    compile_ = numba.njit([self._arguments], cache=True, nogil=True, **_OPTIONS)
+                    self._compiled = cast(Callable[P, R], compile_(self._function))
+                finally:
+                    numba.config.CACHE_DIR = usual
+        return self._compiled
+
+
+def entry(*arguments: Any) -> Callable[[Callable[P, R]], Entry[P, R]]:
+    return lambda function: Entry(function, arguments)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: Any) -> None:
+        _announce()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("hgsfi_dist").warning("Compiling the kernels for this machine. This happens once.")
+
+
+@cache
+def _cache_folder(package: Path) -> Path:
+    cpu = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
+    digest = hashlib.sha256(repr((cpu, sys.version, numba.__version__)).encode())
+    for source in (*_SHARED_SOURCES, *sorted(package.glob("*.py"))):
+        digest.update(source.read_bytes())
+    root = Path(os.environ.get("HGSFI_CACHE") or user_cache_path("hgsfi-dist"))
+    folder = root / f"{package.name}-{digest.hexdigest()[:16]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        advice = "set HGSFI_CACHE to a writable folder"
+        raise InputError(f"cannot keep compiled kernels in {root} ({error.strerror}); {advice}") from None
+    return folder
