@@ -1,0 +1,35 @@
+"""What the caller of a batch chooses, and what it is told. Importing this is quick."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from hgsfi_dist.methods.settings import Settings, setting
+
+FitPool: TypeAlias = bool | Literal["auto"]
+
+
+@dataclass(frozen=True)
+class ClusterOptions(Settings):
+    address: str | None = setting(
+        None, "cluster.address", "Join a Ray cluster: auto, or its head's host:port"
+    )
+    cpus: int | None = setting(None, "cluster.cpus", "Most cores to use; by default, all that are allowed", 1)
+    hang_seconds: float | None = setting(
+        None,
+        "cluster.hang_seconds",
+        "A run that scores no model for this long has hung; by default 300, or 30 + 1.5 times budget.seconds",
+        low=1,
+    )
+
+
+class Progress(NamedTuple):
+    """Counts of the plan's runs."""
+
+    planned: int
+    reused: int = 0  # already in the folder
+    finished: int = 0
+    failed: int = 0
+
+    @property
+    def done(self) -> int:
+        return self.reused + self.finished + self.failed

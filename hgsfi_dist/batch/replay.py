@@ -1,0 +1,33 @@
+"""Running a stored run again, from its folder alone."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from hgsfi_dist.batch.plan import Cell
+from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.scoring.record import RunResult
+from hgsfi_dist.scoring.run import prepare, run_once
+from hgsfi_dist.store.loading import load_results
+
+
+def replay(folder: str | os.PathLike[str], run_id: str) -> tuple[RunResult, dict[str, Any]]:
+    """The run's result, made in this process, and its stored row. A failed run raises what it raised."""
+    batch = load_results(folder)
+    row = batch.row(run_id)
+    cell = Cell.from_recipe(batch.manifest.cells[row["cell_id"]], batch.problem(row["problem_id"]))
+    # The clock would never stop a search at the same place twice; the count that it had reached does.
+    timed_out = row["stop_reason"] == "max_seconds"
+    budget = Budget(max_evaluations=row["evaluations"] if timed_out else cell.budget.max_evaluations)
+    prepare(cell.method)
+    result = run_once(
+        cell.problem,
+        cell.method,
+        cell.settings,
+        budget if row["formula"] else cell.budget,
+        cell.noise,
+        row["seed"],
+    )
+    if timed_out:
+        result = replace(result, row=replace(result.row, stop_reason=row["stop_reason"]))
+    return result, row

@@ -1,0 +1,57 @@
+"""data/: the rows of every measured table that was fitted, a file for each `data_id`."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.problems import Sample
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.store.files import read_parquet, write_parquet
+
+# Tables differ in their inputs and the files must share a schema, so a row's inputs are one list.
+_SCHEMA = pa.schema(
+    [
+        ("data_id", pa.string()),
+        ("held_out", pa.bool_()),
+        ("inputs", pa.large_list(pa.float64())),
+        ("target", pa.float64()),
+        ("weight", pa.float64()),
+    ]
+)
+
+
+def rows_file(data_id: str) -> str:
+    return f"data/{data_id}.parquet"
+
+
+def write_rows(folder: Path, sample: Sample) -> None:
+    parts = {False: sample.train, True: sample.held_out}
+    groups = [_table(sample.data_id, held_out, rows) for held_out, rows in parts.items() if rows is not None]
+    write_parquet(folder, rows_file(sample.data_id), groups)
+
+
+def _table(data_id: str, held_out: bool, rows: Dataset) -> pa.Table:
+    count, width = rows.inputs.shape
+    inputs = pa.LargeListArray.from_arrays(np.arange(count + 1) * width, rows.inputs.ravel())
+    weights = pa.nulls(count) if rows.weights is None else rows.weights
+    columns = [pa.repeat(data_id, count), pa.repeat(held_out, count), inputs, rows.target, weights]
+    return pa.table(columns, schema=_SCHEMA)
+
+
+def read_rows(folder: Path, data_id: str, names: tuple[str, ...]) -> tuple[Dataset, Dataset | None]:
+    """The training rows and the held-out rows."""
+    path = folder / rows_file(data_id)
+    if not path.exists():
+        raise InputError(f"{path} is missing; the command that made the batch writes it again")
+    table = read_parquet(path)
+    split = len(table) - int(table["held_out"].to_numpy().sum())
+    train, held_out = table.slice(0, split), table.slice(split)
+    return _dataset(train, names), _dataset(held_out, names) if len(held_out) else None
+
+
+def _dataset(table: pa.Table, names: tuple[str, ...]) -> Dataset:
+    inputs = np.concatenate([chunk.flatten() for chunk in table["inputs"].chunks])
+    weights = None if table["weight"].null_count else np.array(table["weight"])
+    return Dataset(names, inputs.reshape(len(table), len(names)), np.array(table["target"]), weights)

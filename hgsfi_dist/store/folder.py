@@ -1,0 +1,81 @@
+"""Claiming a folder for writing, and recording in it what is about to run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from hgsfi_dist.data.problems import Problem, TableProblem
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.store.files import UNFINISHED, set_aside
+from hgsfi_dist.store.fitted_rows import rows_file, write_rows
+from hgsfi_dist.store.manifest import Manifest, damaged_copies
+from hgsfi_dist.store.mending import Notify, read_or_set_aside
+from hgsfi_dist.store.schema import SUMMARY
+
+_LOCK = ".writer.lock"
+
+
+@contextmanager
+def disk_errors_explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder}: {error.strerror or error}. Runs saved so far are safe; "
+            f"once that is put right, the same command with out={folder} does the rest"
+        ) from error
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Be the folder's only writer. The system holds the lock, so it ends with the process."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; out must name a folder")
+    lock = FileLock(folder / _LOCK, blocking=False)
+    with disk_errors_explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        if {path.name for path in folder.iterdir()} - {_LOCK, UNFINISHED} and not Manifest.read(folder):
+            raise InputError(
+                f"{folder} holds files that are not a batch; choose a new or empty folder for out"
+            )
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"another batch is writing to {folder}; wait for it, or choose another out"
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def record_plan(
+    folder: Path,
+    command: list[str],
+    config: dict[str, Any],
+    cells: Sequence[Mapping[str, Any]],
+    problems: Sequence[Problem],
+    notify: Notify,
+) -> None:
+    manifest = Manifest.read(folder) or Manifest()
+    for name in damaged_copies(folder):
+        notify(
+            f"{folder / name} is damaged. It is moved to {set_aside(folder, name)}, and restored from its copy."
+        )
+    manifest.add_command(command, config)
+    # The first write marks the folder as a batch. Cells follow their rows, so that none is left without.
+    manifest.write(folder)
+    for problem in problems:
+        if isinstance(problem, TableProblem):
+            sample = problem.sample(0, 0.0)
+            if read_or_set_aside(folder, rows_file(sample.data_id), notify) is None:
+                write_rows(folder, sample)
+    manifest.add_cells(cells, problems)
+    manifest.write(folder)
+    # From here on the old summary would be out of date.
+    if read_or_set_aside(folder, SUMMARY, notify) is not None:
+        (folder / SUMMARY).unlink()
