@@ -51,27 +51,19 @@ def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def find_column(wanted: str, columns: Sequence[str], key: str) -> int:
-    """The position of the column that `key` names, exactly, by its alias or loosely."""
-    short = aliases(columns)
-    for name, among in (
-        (wanted, columns),
-        (wanted, short),
-        (loosely(wanted), [loosely(column) for column in columns]),
-    ):
-        found = [position for position, column in enumerate(among) if column == name]
+def find_name(wanted: str, names: Sequence[str], key: str, kind: str = "column") -> int:
+    """The position of the name that the setting `key` means: exactly, loosely, or by its alias."""
+    loose = [loosely(name) for name in names]
+    for spelling, among in ((wanted, names), (loosely(wanted), loose), (wanted, aliases(names))):
+        found = [position for position, name in enumerate(among) if name == spelling]
         if len(found) == 1:
             return found[0]
         if found:
-            choices = listed([columns[position] for position in found])
-            raise InputError(f"{key}: {wanted!r} could be any of the columns {choices}; rename one")
-    by_loose = {loosely(column): column for column in columns}
-    hint = "".join(
-        f"did you mean {by_loose[near]!r}? " for near in get_close_matches(loosely(wanted), by_loose, 1)
-    )
-    raise InputError(
-        f"{key}: there is no column {wanted!r}; {hint}{'The' if hint else 'the'} columns are {listed(columns)}"
-    )
+            choices = listed([names[position] for position in found])
+            raise InputError(f"{key}: {wanted!r} could be any of the {kind}s {choices}; rename one")
+    near = get_close_matches(loosely(wanted), loose, 1) or [name for name in loose if loosely(wanted) in name]
+    hint = f" (did you mean {names[loose.index(near[0])]!r}?)" if near else ""
+    raise InputError(f"{key}: there is no {kind} {wanted!r}{hint}; the {kind}s are {listed(names)}")
 
 
 def listed(names: Sequence[object]) -> str:
