@@ -74,7 +74,7 @@ def run_once(
         fitness=_finite(outcome.fitness),
         correct=verdict.correct if verdict else None,
         thesis_correct=verdict.thesis_correct if verdict else None,
-        dead_zone_fitness=_finite(_value(criterion, fit)) if criterion and has_dead_zone else None,
+        dead_zone_fitness=_finite(criterion.score(fit)) if criterion and has_dead_zone else None,
         points=len(train),
         held_out_r2=chosen.held_out_r2,
         held_out_rmse=chosen.held_out_rmse,
@@ -112,14 +112,8 @@ def _criterion(problem: Problem, settings: Settings) -> Criterion | None:
     return criterion
 
 
-def _value(criterion: Criterion, measures: Measures) -> float:
-    if criterion.measure == "dead_zone_fitness":
-        return measures.dead_zone_fitness(criterion.dead_zone)
-    return measures.r2 if criterion.measure == "r2" else measures.test_value
-
-
 def _holds(criterion: Criterion, measures: Measures) -> bool:
-    value = _value(criterion, measures)
+    value = criterion.score(measures)
     return value > criterion.threshold if criterion.measure == "test_value" else value >= criterion.threshold
 
 
@@ -128,7 +122,7 @@ def _success(criterion: Criterion | None, clean: Measures) -> dict[str, Any]:
         "success": criterion and _holds(criterion, clean),
         "criterion": criterion and criterion.measure,
         "criterion_threshold": criterion and criterion.threshold,
-        "criterion_value": criterion and _finite(_value(criterion, clean)),
+        "criterion_value": criterion and _finite(criterion.score(clean)),
         **dict.fromkeys(("generations_at_success", "evaluations_at_success", "cpu_seconds_at_success")),
     }
 

@@ -86,3 +86,11 @@ class HgsfiSettings(Settings):
             raise InputError(
                 f"ga.population ({self.population}) has no room for {len(self.start_formulas)} start_formulas"
             )
+
+    def idle_keys(self) -> list[str]:
+        idle = (
+            [] if self.lm else [key for key in self.specs() if key.startswith("lm.") and key != "lm.enabled"]
+        )
+        idle += ["ga.tournament_size"] * (self.selection != "tournament")
+        idle += ["ga.internal_share"] * (self.crossover_sites != "internal")
+        return idle + ["ga.constant_range"] * (not self.random_constants)

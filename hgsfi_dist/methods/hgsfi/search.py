@@ -1,0 +1,139 @@
+"""The main loop of the thesis (Figure 17)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.freeing import freed_for
+from hgsfi_dist.data.measures import Measures, explained
+from hgsfi_dist.data.problems import values_of
+from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.simplify import drop_idle_protection, simplify
+from hgsfi_dist.expression.tree import Floats, Forest, Ints, Tree, constant, depth, flatten
+from hgsfi_dist.kernels import fits
+from hgsfi_dist.kernels.fits import LmSettings
+from hgsfi_dist.kernels.rows import Rows
+from hgsfi_dist.methods.hgsfi import breeding
+from hgsfi_dist.methods.hgsfi.breeding import Breeder, normalised_performance
+from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
+from hgsfi_dist.methods.meter import Meter
+from hgsfi_dist.methods.protocol import GENERATION, Outcome
+
+
+class _Population(NamedTuple):
+    forest: Forest
+    absolute: Floats  # each individual's sum of absolute residuals
+    squared: Floats
+
+    def after(self, newcomers: "_Population", survivors: Ints) -> "_Population":
+        return _Population(
+            Forest.join([newcomers.forest, self.forest.take(survivors)]),
+            np.concatenate([newcomers.absolute, self.absolute[survivors]]),
+            np.concatenate([newcomers.squared, self.squared[survivors]]),
+        )
+
+
+def prepare() -> None:
+    fits.prepare()
+    breeding.prepare()
+
+
+def search(data: Dataset, settings: HgsfiSettings, seed: int, meter: Meter) -> Outcome:
+    breeder = Breeder(settings, len(data.names), seed)
+    rows, lm = Rows.of(data.inputs, data.target, data.weights), _lm_settings(settings)
+    critic = _Critic(data, settings, meter)
+
+    def evaluate(forest: Forest) -> _Population:
+        fitted = meter.fit(forest, rows, lm)
+        return _Population(fitted.forest, fitted.absolute, fitted.squared)
+
+    population = newcomers = evaluate(_initial_trees(data, settings, breeder))
+    while True:
+        critic.measure(population, newcomers)
+        if stop_reason := critic.reason_to_stop():
+            return _outcome(critic, data, settings, stop_reason)
+        pool = breeder.reproduce(population.absolute, settings.population - settings.elitism)
+        changes = breeder.draw_changes(population.forest.sizes[pool])
+        offspring = breeder.offspring(population.forest, pool, changes)
+        survivors = pool[~changes.changed]
+        if settings.elitism:
+            survivors = np.append(survivors, population.absolute.argmin())
+        if settings.simplify:
+            offspring = Forest.of([_simplified(tree, settings) for tree in offspring.trees()])
+        newcomers = evaluate(offspring)
+        population = population.after(newcomers, survivors)
+
+
+class _Critic:
+    """The thesis's measure procedure: keeps the best model so far, and the rows of Figure 19."""
+
+    def __init__(self, data: Dataset, settings: HgsfiSettings, meter: Meter) -> None:
+        self.best: Tree | None = None
+        self.history: list[tuple[float, ...]] = []
+        self.totals = Measures(data.target, data.target, data.weights)
+        self._settings, self._meter = settings, meter
+        self._least_error = math.inf
+        self._performance_of_trials = self._performance_of_bests = 0.0
+
+    def measure(self, population: _Population, newcomers: _Population) -> None:
+        best = int(population.absolute.argmin())
+        if population.absolute[best] < self._least_error:
+            self.best = population.forest.tree(best).copy()
+            self._least_error = float(population.absolute[best])
+            self._meter.note_best(self.best)
+        performance, squared = normalised_performance(population.absolute), float(population.squared[best])
+        self._performance_of_trials += normalised_performance(newcomers.absolute).sum()
+        self._performance_of_bests += performance[best]
+        generation, trials = len(self.history), self._meter.evaluations
+        online, offline = self._performance_of_trials / trials, self._performance_of_bests / (generation + 1)
+        r2 = explained(squared, self.totals.ss_corrected)
+        self.history.append(
+            (generation, trials, online, offline, performance[best], performance.mean(), squared, r2)
+        )
+
+    def reason_to_stop(self) -> str | None:
+        wanted = self._settings.convergence
+        if wanted is not None and explained(self._least_error, self.totals.sum_abs_target) > wanted:
+            return "converged"
+        if self._meter.stop_reason:
+            return self._meter.stop_reason
+        return "max_generations" if len(self.history) > self._settings.max_generations else None
+
+
+def _lm_settings(settings: HgsfiSettings) -> LmSettings:
+    return LmSettings(
+        max_iterations=settings.lm_iterations if settings.lm else 0,
+        damping=settings.lm_damping,
+        damping_up=settings.lm_damping_factor,
+        damping_down=settings.lm_damping_factor,
+        scale_damping=settings.lm_scale_damping,
+        absolute_tolerance=settings.lm_tolerance,
+    )
+
+
+def _initial_trees(data: Dataset, settings: HgsfiSettings, breeder: Breeder) -> Forest:
+    # LM lowers squared residuals and can raise absolute ones, so each start formula also enters as written.
+    written = [parse(formula, data.names) for formula in settings.start_formulas]
+    given = [*written, *(freed_for(tree, data.inputs) for tree in written)][: settings.population]
+    return Forest.join([Forest.of(given), breeder.random_trees(settings.population - len(given))])
+
+
+def _simplified(tree: Tree, settings: HgsfiSettings) -> Tree:
+    shorter = simplify(tree)
+    return shorter if depth(shorter) <= settings.max_depth else tree
+
+
+def _outcome(critic: _Critic, data: Dataset, settings: HgsfiSettings, stop_reason: str) -> Outcome:
+    def error_of(tree: Tree) -> float:
+        return Measures(values_of(tree, data.inputs), data.target, data.weights).sum_abs_residual
+
+    mean = flatten(constant(np.average(data.target, weights=data.weights)))
+    tree = mean if critic.best is None else drop_idle_protection(critic.best, data.inputs)
+    error = error_of(tree)
+    # An evolved tree can live on its rounding, as (x + 1e17) - 1e17 does, and algebra would change it.
+    shorter = _simplified(tree, settings)
+    if (its_error := error_of(shorter)) <= error * (1 + 1e-9) + 1e-12 * critic.totals.sum_abs_target:
+        tree, error = shorter, its_error
+    return Outcome(tree, 1 / (1 + error), stop_reason, np.array(critic.history, GENERATION))
