@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
@@ -21,8 +22,6 @@ class BatchOptions(Settings):
         None, "out", "The batch's folder, by default a new one in results/; an existing batch is resumed"
     )
     dry_run: bool = setting(False, "dry_run", "Print the plan, and run nothing")
-    address: str | None = setting(None, "cluster.address", "Join this Ray cluster: auto, or host:port")
-    cpus: int | None = setting(None, "cluster.cpus", "Use at most this many cores", 1, 1e6)
     fit_pool: str = setting(
         "auto", "fit_pool", "Farm the LM fits out to a pool of workers", choices=("auto", "true", "false")
     )
@@ -41,7 +40,7 @@ class RunOptions(Settings):
 
 
 COMMON: dict[str, Spec] = RunOptions.specs() | Budget.specs()
-UNSWEPT: dict[str, Spec] = BatchOptions.specs() | TableSettings.specs()
+UNSWEPT: dict[str, Spec] = BatchOptions.specs() | ClusterOptions.specs() | TableSettings.specs()
 
 
 def unread(key: str, methods: Iterable[str]) -> InputError:

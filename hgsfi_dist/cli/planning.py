@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.batch.plan import Cell, Plan, check_size
 from hgsfi_dist.cli.arguments import assignments, single_value, swept_values
 from hgsfi_dist.cli.configs import find_file, read_sweep
@@ -40,6 +41,7 @@ Values = tuple[tuple[str, Any], ...]
 class Job:
     plan: Plan
     options: BatchOptions
+    cluster: ClusterOptions
     table: "UserTable | None"
 
 
@@ -49,6 +51,7 @@ def plan_job(
     texts = assignments(words)
     unswept = {key: single_value(UNSWEPT[key], texts.pop(key)) for key in UNSWEPT if key in texts}
     options = BatchOptions.from_keys(_among(unswept, BatchOptions.specs()))
+    cluster = ClusterOptions.from_keys(_among(unswept, ClusterOptions.specs()))
     source = TableSettings.from_keys(_among(unswept, TableSettings.specs()))
     swept = read_sweep(find_file("sweep", options.sweep, config_dir)) if options.sweep else {}
     texts, may_sweep = swept | texts, texts.keys() if multirun else ()
@@ -68,12 +71,13 @@ def plan_job(
     config = {
         "suite": None if table else suite.name,
         "options": asdict(options),
+        "cluster": asdict(cluster),
         "data": source.changed(),
         "defaults": defaults,
         "given": given,
         "swept": {key: values for key, values in given.items() if len(values) > 1},
     }
-    return Job(Plan(cells, config, list(command)), options, table)
+    return Job(Plan(cells, config, list(command)), options, cluster, table)
 
 
 def _among(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
@@ -185,6 +189,4 @@ def _check_all_read(given: Choices, cells: Iterable[Cell]) -> None:
     if "noise" in waiting:
         raise InputError("noise is added only to generated data, and these rows are measured")
     for key in sorted(waiting):
-        raise InputError(
-            f"{key} has no effect with the other settings; docs/settings.md says when it is read"
-        )
+        raise InputError(f"{key} has no effect with the other settings, so no run would read it")

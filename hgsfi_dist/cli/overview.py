@@ -1,0 +1,100 @@
+"""What a plan is about to do, in words."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+from hgsfi_dist.batch.plan import Cell, Plan
+from hgsfi_dist.cli.manual import as_typed
+from hgsfi_dist.methods.registry import differences
+from hgsfi_dist.text import counted
+
+_LISTED_CELLS = 500
+
+
+def headline(plan: Plan) -> str:
+    problems = counted(len({cell.problem.name for cell in plan.cells}), "problem")
+    limits = [cell.budget.max_seconds or 0 for cell in plan.cells]
+    limit = f", at most {max(limits):g} s each" if all(limits) else ""
+    return f"{counted(plan.n_runs, 'run')} of {', '.join(_by_method(plan.cells))} on {problems}{limit}"
+
+
+def print_plan(plan: Plan) -> None:
+    from hgsfi_dist.analysis.table import Table
+    from hgsfi_dist.analysis.terminal import print_tables
+
+    rows = [
+        {
+            "Problem": cell.problem.name,
+            "Method": cell.method.name,
+            "Runs": cell.runs,
+            "Settings": _changes(cell, plan.config["given"]),
+        }
+        for cell in plan.cells[:_LISTED_CELLS]
+    ]
+    hidden = len(plan.cells) - len(rows)
+    notes = [f"{hidden:,} more rows are left out." if hidden else "", "This is a dry run: nothing was run."]
+    print_tables([Table.of("plan", f"Plan: {headline(plan)}", rows, notes)])
+    print_unequal_terms(plan)
+
+
+def _changes(cell: Cell, given: Collection[str]) -> str:
+    """The settings that are off their defaults, or that the user gave."""
+    values: dict[str, Any] = {"noise": cell.noise, "seed": cell.base_seed}
+    shown = {key: value for key, value in values.items() if value or key in given}
+    for settings in (cell.settings, cell.budget):
+        shown |= {
+            key: getattr(settings, spec.column) for key, spec in settings.specs().items() if key in given
+        }
+        shown |= settings.changed()
+    return _words(sorted(shown.items())) or "defaults"
+
+
+def print_unequal_terms(plan: Plan) -> None:
+    if lines := unequal_terms(plan):
+        print("", *lines, sep="\n")
+
+
+def unequal_terms(plan: Plan) -> list[str]:
+    """Lines that say where the methods of one batch do not compete on equal terms."""
+    methods = _by_method(plan.cells)
+    if len(methods) == 1:
+        return []
+    lines = []
+    for what, describe in _TERMS.items():
+        terms = {name: " or ".join(dict.fromkeys(map(describe, cells))) for name, cells in methods.items()}
+        if len(set(terms.values())) > 1:
+            lines += [
+                f"The methods differ in {what}:",
+                *(f"  {name}: {term}" for name, term in terms.items()),
+            ]
+    return lines + differences(methods)
+
+
+def _by_method(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
+    methods: dict[str, list[Cell]] = {}
+    for cell in cells:
+        methods.setdefault(cell.method.name, []).append(cell)
+    return methods
+
+
+def _words(values: Iterable[tuple[str, Any]]) -> str:
+    return " ".join(f"{key}={as_typed(value)}" for key, value in values)
+
+
+def _primitives(cell: Cell) -> str:
+    return " ".join(sorted(getattr(cell.settings, "primitives", ()))) or "its own"
+
+
+def _stopping_rule(cell: Cell) -> str:
+    specs = cell.settings.specs()
+    keys = [key for key in ("ga.generations", "ga.convergence", "frontier.patience") if key in specs]
+    values = {key: getattr(cell.settings, specs[key].column) for key in keys}
+    rule = _words((key, value) for key, value in values.items() if value is not None)
+    return f"{rule}, or an exact fit" if cell.method.name == "frontier" else rule or "the budget alone"
+
+
+_TERMS: dict[str, Callable[[Cell], str]] = {
+    "budget": lambda cell: _words(cell.budget.changed().items()) or "none",
+    "primitives": _primitives,
+    "stopping rule": _stopping_rule,
+}

@@ -1,0 +1,83 @@
+"""A batch's progress on standard error: a bar in a terminal, and now and then a plain line elsewhere."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from rich import progress as bars
+from rich.console import Console
+
+from hgsfi_dist.batch.options import Progress
+from hgsfi_dist.text import printable
+
+_SECONDS_BETWEEN_LINES = 5.0
+_RUNS_FOR_A_PACE = 20
+
+
+def say(line: str) -> None:
+    """A closed terminal or pipe must not end a batch."""
+    with suppress(OSError):
+        print(printable(line), file=sys.stderr, flush=True)
+
+
+class Pace:
+    """Puts progress into words, with the time left at the pace so far."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._started = clock()
+        self._first_end: tuple[float, int] | None = None
+
+    def describe(self, progress: Progress) -> str:
+        parts = [f"{progress.done:,}/{progress.planned:,} runs"]
+        if progress.reused:
+            parts.append(f"{progress.reused:,} already stored")
+        if progress.failed:
+            parts.append(f"{progress.failed:,} failed")
+        ended, left = progress.done - progress.reused, progress.planned - progress.done
+        if ended and left:
+            parts.append(f"{timedelta(seconds=round(left * self._seconds_per_run(ended)))} left")
+        return ", ".join(parts)
+
+    def _seconds_per_run(self, ended: int) -> float:
+        now = self._clock()
+        self._first_end = since, before = self._first_end or (now, ended)
+        # Starting and compiling happen once, so they are left out as soon as enough runs allow it.
+        if ended - before >= _RUNS_FOR_A_PACE:
+            return (now - since) / (ended - before)
+        return (now - self._started) / ended
+
+
+@contextmanager
+def shown_progress() -> Iterator[Callable[[Progress], None]]:
+    console = Console(stderr=True)
+    if not (console.is_interactive and sys.stderr.isatty()):
+        yield _Lines().show
+        return
+    columns = bars.TimeElapsedColumn(), bars.BarColumn(), bars.TextColumn("{task.description}")
+    bar = bars.Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False)
+    task, pace = bar.add_task("starting", total=None), Pace()
+    bar.start()
+    try:
+        yield lambda now: bar.update(
+            task, total=now.planned, completed=now.done, description=pace.describe(now)
+        )
+    finally:
+        with suppress(OSError):
+            bar.stop()
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._pace = Pace()
+        self._started = self._due = time.monotonic()
+        self._shown: Progress | None = None
+
+    def show(self, progress: Progress) -> None:
+        now, line = time.monotonic(), self._pace.describe(progress)
+        if progress != self._shown and (now >= self._due or progress.done == progress.planned):
+            say(line)
+            # Ever rarer, so that a night's log stays short.
+            self._shown, self._due = progress, now + max(_SECONDS_BETWEEN_LINES, (now - self._started) / 20)

@@ -1,0 +1,75 @@
+"""Runs a planned job, and tells the user how it went."""
+
+import secrets
+import shlex
+import time
+from pathlib import Path
+
+from hgsfi_dist.analysis.terminal import print_tables
+from hgsfi_dist.batch.runner import BatchOutcome, run_batch
+from hgsfi_dist.cli.overview import headline, print_unequal_terms
+from hgsfi_dist.cli.planning import Job
+from hgsfi_dist.cli.progress import say, shown_progress
+from hgsfi_dist.store.loading import Batch
+from hgsfi_dist.text import counted, printable
+
+_RUNS_FAILED = 1
+
+
+def run_job(job: Job) -> int:
+    """The exit status: 0 only if every run was done and none failed."""
+    out = Path(job.options.out).expanduser() if job.options.out else _new_folder(job)
+    say(f"{headline(job.plan)}, into {out}")
+    pool = job.options.fit_pool
+    with shown_progress() as show:
+        outcome = run_batch(
+            job.plan, out, job.cluster, "auto" if pool == "auto" else pool == "true", show, say
+        )
+    try:
+        if outcome.stopped_by:
+            done = f"{outcome.progress.done:,} of {counted(outcome.progress.planned, 'run')}"
+            say(f"Stopped by {outcome.stopped_by.name} with {done} saved. To resume:")
+            say(f"  {_same_command(job, out)}")
+            return 128 + outcome.stopped_by
+        _print_results(job, outcome)
+    finally:
+        _write_report(outcome.batch)
+    print(f"\nResults: {printable(out)}")
+    if not outcome.progress.failed:
+        return 0
+    say(
+        f"{counted(outcome.progress.failed, 'run')} failed; the error column of runs/ says why. To try again:"
+    )
+    say(f"  {_same_command(job, out)}")
+    return _RUNS_FAILED
+
+
+def _new_folder(job: Job) -> Path:
+    """The random ending keeps apart two batches that start in the same second."""
+    name = job.plan.config["suite"] or job.plan.cells[0].problem.name
+    return Path("results", f"{name[:60]}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}")
+
+
+def _same_command(job: Job, out: Path) -> str:
+    return shlex.join(job.plan.command if job.options.out else [*job.plan.command, f"out={out}"])
+
+
+def _print_results(job: Job, outcome: BatchOutcome) -> None:
+    from hgsfi_dist.analysis.tables import batch_tables
+
+    if not job.table or len(job.plan.cells) > 1 or outcome.progress.failed:
+        print_tables(batch_tables(outcome.batch))
+    print_unequal_terms(job.plan)
+    if job.table:
+        from hgsfi_dist.cli.table_answer import show_answer
+
+        show_answer(outcome.batch, job.table)
+
+
+def _write_report(batch: Batch) -> None:
+    try:
+        from hgsfi_dist.analysis.page import write_report
+
+        write_report([batch], batch.path / "report.html")
+    except Exception as error:  # whatever went wrong, the results are already stored
+        say(f"report.html was not written, but the results are safe: {type(error).__name__}: {error}")
