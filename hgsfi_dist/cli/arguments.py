@@ -49,10 +49,12 @@ def read_settings(words: Iterable[str], *classes: type[Settings]) -> dict[str, A
 
 
 def single_value(spec: Spec, text: str) -> Any:
+    if text == "null" and spec.optional:
+        return None
     if spec.kind is tuple:
         return spec.checked(_items(text))
     if spec.kind is str and not spec.rule.choices:
-        return None if text == "null" and spec.optional else _unquoted(text)
+        return _unquoted(text)
     first, *others = swept_values(spec, text)
     if others:
         raise InputError(f"{spec.rule.key} takes one value, not {text}")

@@ -49,12 +49,16 @@ Give a setting on the command line as `key=value`. This page is made from the co
 | A number or a switch | `ga.population=200`, `lm.enabled=false`, `ga.convergence=null` |
 | A list | `problems=[4.10,4.13]`, `'primitives=[+,-,*,/,exp]'`, `'start_formulas=[2*x + 1,sin(x)]'` |
 | A path or a column | `'data.target=Débit [m³/h], mean'`; only the shell's quotes are needed |
-| A sweep | `-m`, with `ga.mutation_rate=0.01,0.1`, `'noise=range(0,0.1,0.02)'` or `'primitives=[+,*],[+,*,sin]'` |
-| A stored sweep | `+sweep=mutation_by_crossover`, or the path of a file like `conf/sweep/mutation_by_crossover.yaml` |
+| A sweep, with `-m` | `seed=1,2,3`, `'noise=range(0,0.1,0.02)'`, `'primitives=[+,*],[+,sin]'` |
+| A stored sweep | `+sweep=mutation_by_crossover`, or your own YAML file like those in `conf/sweep/` |
 
 The command line beats a sweep file, which beats the problem, which beats the suite. A key that no selected
-method or problem reads is refused, such as `lm.damping` with `lm.enabled=false`. In a sweep, a method or an arm
-that does not read a key runs once for all its values. A batch holds at most {MAX_RUNS:,} runs, and {MAX_CELLS:,} problems times settings.
+method or problem reads is refused, such as `lm.damping` with `lm.enabled=false`. In a sweep, a method or an
+arm that does not read a key runs once for all its values. The keys of the batch and of your own table take
+one value. A batch holds at most {MAX_RUNS:,} runs, and {MAX_CELLS:,} problems times settings.
+
+The exit status is 0 when every run finished, 1 when a run failed, 2 when the command was refused, and 128
+plus the signal's number when it was interrupted.
 
 ## Defaults that depend on the job
 

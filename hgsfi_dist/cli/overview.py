@@ -42,9 +42,9 @@ def _changes(cell: Cell, given: Collection[str]) -> str:
     values: dict[str, Any] = {"noise": cell.noise, "seed": cell.base_seed}
     shown = {key: value for key, value in values.items() if value or key in given}
     for settings in (cell.settings, cell.budget):
-        shown |= {
-            key: getattr(settings, spec.column) for key, spec in settings.specs().items() if key in given
-        }
+        specs = settings.specs()
+        read = (specs.keys() & given) - set(getattr(settings, "idle_keys", tuple)())
+        shown |= {key: getattr(settings, specs[key].column) for key in read}
         shown |= settings.changed()
     return _words(sorted(shown.items())) or "defaults"
 
