@@ -1,0 +1,79 @@
+"""Finding starting values: many random ones on the data's own scales, the best of them bred further."""
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.fitting.descent import PROJECTED, Model
+from hgsfi_dist.kernels.rows import Rows
+
+_SAMPLE_ROWS = 500
+_STARTS, _SURVIVORS = 600, 20
+_FIRST_STEPS, _LATER_STEPS = 8, 100
+_MAX_ROUNDS, _IDLE_ROUNDS = 12, 3
+_SAME = 1e-7  # sums of squares this close belong to one minimum, or to its mirror images
+
+
+def search_start(model: Model, given: Floats, data: Dataset, seed: int) -> Floats | None:
+    """The best constants found, if any make the formula finite. `given` is NaN where nothing is known."""
+    random = np.random.default_rng(seed)
+    sample = data.take(_sample_rows(data, random))
+    rows = Rows.of(sample.inputs, sample.target, sample.weights)
+    best, errors, idle = np.empty((0, len(given))), np.empty(0), 0
+    for _ in range(_MAX_ROUNDS):
+        starts = _draw(sample, (_STARTS, len(given)), random)
+        # A third keep what the user gave, a third keep most of a good fit, and the rest are wholly new.
+        hinted, bred, _ = np.split(starts, 3)
+        np.copyto(hinted, given, where=~np.isnan(given))
+        if len(best):
+            parents = best[(len(best) * random.random(len(bred)) ** 2).astype(int)]
+            np.copyto(bred, parents, where=random.random(bred.shape) > 0.3)
+        tried, fits = model.fit(starts, rows, PROJECTED._replace(max_iterations=_FIRST_STEPS))
+        hopeful = tried[np.argsort(fits.squared)[: 2 * _SURVIVORS]]
+        settings = PROJECTED._replace(max_iterations=_LATER_STEPS, relative_tolerance=_SAME / 100)
+        reached, fits = model.fit(hopeful, rows, settings)
+        record = errors[0] if len(errors) else np.inf
+        best, errors = _survivors(np.vstack([best, reached]), np.concatenate([errors, fits.squared]), given)
+        idle = 0 if len(errors) == 0 or errors[0] < record * (1 - 1e-4) else idle + 1
+        if idle == _IDLE_ROUNDS:
+            break
+    return best[0] if len(best) else None
+
+
+def _sample_rows(data: Dataset, random: np.random.Generator) -> np.ndarray:
+    """With each input's extremes, where a formula is likeliest to stop being finite."""
+    some = random.choice(len(data), min(len(data), _SAMPLE_ROWS), replace=False)
+    return np.unique(np.concatenate([some, data.inputs.argmin(axis=0), data.inputs.argmax(axis=0)]))
+
+
+def _draw(data: Dataset, shape: tuple[int, int], random: np.random.Generator) -> Floats:
+    """A constant may be a pure number, a position, a width, a rate, a higher power's factor, or anything."""
+    columns = np.column_stack([data.inputs, data.target])
+    width = max(1, data.inputs.shape[1])
+    position = columns[random.integers(len(data), size=shape), random.integers(width, size=shape)]
+    span = np.ptp(columns, axis=0)[random.integers(width, size=shape)] * 10 ** random.uniform(-2, 1, shape)
+    with np.errstate(all="ignore"):
+        kinds = [
+            10 ** random.uniform(-1, 1, shape),
+            position,
+            span,
+            1 / span,
+            span ** random.choice([-3.0, -2.0, 2.0], shape),
+            random.choice(data.target, shape),
+            10 ** random.uniform(-6, 6, shape),
+        ]
+    values = np.choose(random.choice(len(kinds), shape, p=np.array([4, 3, 3, 4, 2, 1, 1]) / 18), kinds)
+    return np.where(np.isfinite(values), values, 1.0) * random.choice([1.0, 1.0, 1.0, -1.0], shape)
+
+
+def _survivors(constants: Floats, errors: Floats, given: Floats) -> tuple[Floats, Floats]:
+    """The best few minima. Of equal ones, such as a width and its negative, the nearest to the given values."""
+    order = np.argsort(errors)[: np.count_nonzero(np.isfinite(errors))]
+    constants, errors = constants[order], errors[order]
+    minimum = np.cumsum(errors > np.roll(errors, 1) * (1 + _SAME))
+    wanted = np.where(np.isnan(given), 1.0, given)
+    sizes = np.log(np.abs(constants) + 1e-300) - np.log(np.abs(wanted) + 1e-300)
+    distance = (sizes**2 + 100 * ((constants < 0) != (wanted < 0))).sum(axis=1)
+    order = np.lexsort((distance, minimum))
+    chosen = order[np.unique(minimum[order], return_index=True)[1][:_SURVIVORS]]
+    return constants[chosen], errors[chosen]
