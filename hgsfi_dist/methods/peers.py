@@ -6,7 +6,7 @@ from importlib import metadata
 
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.methods.settings import Budget, Settings, setting
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,10 @@ class PeerSettings(Settings):
     max_generations: int | None = setting(
         None, "ga.generations", "Generations after the initial one; null runs until the budget ends", 0, 1e9
     )
+
+    def generation_limit(self, budget: Budget, without_budget: int) -> int | None:
+        unlimited = self.max_generations is None and budget == Budget()
+        return without_budget if unlimited else self.max_generations
 
 
 def primitives_setting(available: Collection[str]) -> tuple[str, ...]:

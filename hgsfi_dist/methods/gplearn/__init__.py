@@ -22,3 +22,7 @@ def _check(settings: GplearnSettings, names: tuple[str, ...]) -> None:
 METHOD = Method(
     "gplearn", f"1+{installed_version('gplearn')}", GplearnSettings, f"{__name__}.search", check=_check
 )
+DIFFERENCES = (
+    "fits no constants; minimises absolute errors, on one core; uses the protected primitives of hgsfi; "
+    "stops early only on an exact fit; stops after 20 generations if it has no budget"
+)

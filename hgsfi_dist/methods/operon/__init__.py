@@ -33,3 +33,8 @@ def _check(settings: OperonSettings, names: tuple[str, ...]) -> None:
 METHOD = Method(
     "operon", f"1+{installed_version('pyoperon')}", OperonSettings, f"{__name__}.search", check=_check
 )
+DIFFERENCES = (
+    "computes in float32 on one core; adds a weight to each variable and a linear scaling, outside its size "
+    "limit; has no neg or int; takes weights as repeated rows; stops early only on an exact fit; "
+    "stops after 100 generations if it has no budget"
+)
