@@ -1,1 +1,24 @@
 """Symbolic regression: find the formula behind a table, once or thousands of times."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hgsfi_dist.errors import InputError
+
+__all__ = ["InputError", "SymbolicRegressor", "fit_formula", "load_results"]
+
+if TYPE_CHECKING:
+    from hgsfi_dist.estimator import SymbolicRegressor
+    from hgsfi_dist.fitting import fit_formula
+    from hgsfi_dist.store.loading import load_results
+else:
+    # Each is imported at its first use, because scikit-learn, Numba and pandas are slow to import.
+    _HOMES = {"SymbolicRegressor": "estimator", "fit_formula": "fitting", "load_results": "store.loading"}
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return __all__

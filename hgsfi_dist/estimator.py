@@ -1,0 +1,196 @@
+"""Every method as a scikit-learn regressor."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, validate_data
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.names import aliases, listed
+from hgsfi_dist.data.problems import TableProblem
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.export import to_latex, to_sympy
+from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.kernels.predict import predict
+from hgsfi_dist.methods.meter import Fitter
+from hgsfi_dist.methods.registry import find_method
+from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.scoring.run import run_once
+
+_FLOATS = {"dtype": np.float64, "ensure_all_finite": False}  # `_check_finite` names the cell
+_MOST_ROWS_MERGED = 100_000  # sorting more would take a large share of a short time limit
+
+
+class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Finds a formula for `y` in the columns of `X`.
+
+    Parameters
+    ----------
+    method : "frontier", "hgsfi", "miso", "operon", "gplearn", or the import path of your own.
+    max_seconds, max_evaluations : Limits of the search, or None. It keeps the best formula so far.
+    settings : The method's settings by their command-line keys, such as `{"ga.population": 200}`.
+    n_jobs : Cores that fit constants, or -1 for all. More than one starts a local Ray for each `fit`.
+    random_state : Gives the same formula each time, unless `max_seconds` ends the search.
+
+    Attributes
+    ----------
+    formula_ : The model, as a NumPy expression in `variables_`.
+    variables_ : The name of each column in a formula: its own, an alias, or x0, x1, ... for an array.
+    front_ : A DataFrame of the best formula at each size.
+    stop_reason_, n_evaluations_ : Why the search ended, and how many models it scored.
+    """
+
+    formula_: str
+    variables_: tuple[str, ...]
+    stop_reason_: str
+    n_evaluations_: int
+
+    def __init__(
+        self,
+        method: str = "frontier",
+        *,
+        max_seconds: float | None = 60,
+        max_evaluations: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        n_jobs: int | None = 1,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.method = method
+        self.max_seconds = max_seconds
+        self.max_evaluations = max_evaluations
+        self.settings = settings
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A row of weight 2 counts as two rows. A fit that fails or is interrupted leaves the last one whole."""
+        method = find_method(self.method)
+        if not isinstance(self.settings, Mapping | None):
+            raise InputError(f"settings must be a dict by key, not {self.settings!r}")
+        settings = method.settings.from_keys({**method.table_defaults, **(self.settings or {})})
+        budget = Budget(self.max_seconds, self.max_evaluations)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+
+        seen = type(self)()  # takes what scikit-learn notes about the columns, until the fit has succeeded
+        data = seen._training_rows(X, y, sample_weight)
+        if method.check:
+            method.check(settings, data.names)
+        with _fitter(self.n_jobs) as fitter:
+            run = run_once(TableProblem(name="", train=data), method, settings, budget, 0.0, seed, fitter)
+
+        vars(self).pop("feature_names_in_", None)
+        vars(self).update({name: value for name, value in vars(seen).items() if name.endswith("_")})
+        self.formula_, self.variables_ = run.row.formula, data.names
+        self.stop_reason_, self.n_evaluations_ = run.row.stop_reason, run.row.evaluations
+        self._front = [asdict(row) for row in run.front]
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """A DataFrame's columns are matched by name. Where the formula is undefined, the result is NaN."""
+        tree = self._tree()
+        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
+            inputs, tree = self._matched_by_name(X, tree)
+        else:
+            inputs = validate_data(self, X, reset=False, **_FLOATS)
+            _check_finite(inputs, self._columns())
+        return predict(tree, inputs)
+
+    @property
+    def front_(self) -> Any:
+        import pandas
+
+        check_is_fitted(self)
+        return pandas.DataFrame(self._front)[["size", "formula", "r2", "rmse", "chosen"]]
+
+    def sympy(self) -> Any:
+        """The model as a SymPy expression, with a plain symbol for each column's own name."""
+        return to_sympy(self._tree(), self._columns())
+
+    def latex(self, digits: int = 6) -> str:
+        return to_latex(self._tree(), self._columns(), digits)
+
+    def _tree(self) -> Tree:
+        """Only the text is kept, so the formula is the model, and a pickle holds nothing compiled."""
+        check_is_fitted(self)
+        return parse(self.formula_, self.variables_)
+
+    def _columns(self) -> list[str]:
+        if hasattr(self, "feature_names_in_"):
+            return list(self.feature_names_in_)
+        return [f"x{column}" for column in range(self.n_features_in_)]
+
+    def _training_rows(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
+        inputs, target = validate_data(self, X, y, y_numeric=True, **_FLOATS)
+        _check_finite(inputs, self._columns())
+        target = check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
+        data = Dataset(aliases(self._columns()), inputs, target)
+        if sample_weight is not None:
+            data = _weighted(data, sample_weight)
+        return _merged(data) if len(data) <= _MOST_ROWS_MERGED else data
+
+    def _matched_by_name(self, frame: Any, tree: Tree) -> tuple[Floats, Tree]:
+        wanted = self._columns()
+        if missing := [name for name in wanted if name not in frame.columns]:
+            raise InputError(f"X lacks the columns {listed(missing)}; it has {listed(list(frame.columns))}")
+        if len(frame.columns) > len(wanted):
+            frame = frame[wanted]
+        given = list(frame.columns)
+        if len(given) > len(wanted):
+            raise InputError(f"X has several columns of one name: {listed(given)}")
+        inputs = check_array(frame, estimator=self, input_name="X", **_FLOATS)
+        _check_finite(inputs, given)
+        # Pointing the tree at the columns is cheaper than moving them.
+        variables = tree["op"] == Op.VARIABLE
+        tree["slot"][variables] = [given.index(wanted[slot]) for slot in tree["slot"][variables]]
+        return inputs, tree
+
+
+def _check_finite(inputs: Floats, columns: list[str]) -> None:
+    cells = inputs.ravel("K")
+    # A dot product is the fastest pass over the memory. It can overflow, so a second look decides.
+    with np.errstate(all="ignore"):
+        if np.isfinite(cells @ cells) or (finite := np.isfinite(inputs)).all():
+            return
+    row, column = divmod(int(finite.argmin()), inputs.shape[1])
+    found = "NaN or a blank" if np.isnan(inputs[row, column]) else "infinity"
+    raise InputError(f"X has {found} in row {row} (counting from 0) of column {columns[column]!r}")
+
+
+def _weighted(data: Dataset, sample_weight: ArrayLike) -> Dataset:
+    given = np.full(len(data), sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != data.target.shape:
+        raise InputError(f"sample_weight has shape {weights.shape}, but there are {len(data)} rows")
+    if weights.min() < 0 or weights.max() == 0:
+        raise InputError("sample_weight must not be negative, nor zero for all rows")
+    return Dataset(data.names, data.inputs, data.target, weights).take(np.flatnonzero(weights))
+
+
+def _merged(data: Dataset) -> Dataset:
+    """Each distinct row once, in a fixed order, so that weights and repeats give the very same search."""
+    table = np.ascontiguousarray(np.column_stack([data.target, data.inputs]))
+    _, firsts, groups = np.unique(
+        table.view(f"V{table[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
+    weights = np.bincount(groups, data.weights).astype(np.float64)
+    return replace(data.take(firsts), weights=None if (weights == 1).all() else weights)
+
+
+def _fitter(n_jobs: int | None) -> AbstractContextManager[Fitter | None]:
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}")
+    cores = effective_n_jobs(n_jobs)
+    if cores == 1:
+        return nullcontext()
+    from hgsfi_dist.batch.fit_pool import pooled_fitter
+
+    return pooled_fitter(cores)
