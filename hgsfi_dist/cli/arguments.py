@@ -94,7 +94,7 @@ def _parsed(spec: Spec, text: str) -> Iterator[Any]:
 
 def _decimal_range(key: str, sweep: RangeSweep) -> Iterator[int | float]:
     """Steps in decimals as they were typed. Hydra adds binary floats, and reaches 0.30000000000000004."""
-    ends = (sweep.start, sweep.stop, sweep.step)
+    ends: tuple[Any, ...] = (sweep.start, sweep.stop, sweep.step)
     if not sweep.step or not all(abs(end) < 1e308 for end in ends):
         raise InputError(f"the range of {key} needs finite ends and a step other than 0")
     start, stop, step = (Fraction(end if isinstance(end, int) else f"{end:.14g}") for end in ends)

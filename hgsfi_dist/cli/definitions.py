@@ -131,14 +131,10 @@ def _published(given: Any, names: tuple[str, ...]) -> Published:
     if formula:
         parse(formula, names)
     try:
-        figures = tuple(
-            Figures(**{key: tuple(value) if isinstance(value, list) else value for key, value in row.items()})
-            for row in given.get("figures", ())
-        )
-    except (TypeError, AttributeError):
+        return Published.of(str(given.get("source", "")), formula, given.get("figures", ()))
+    except TypeError:
         keys = ", ".join(entry.name for entry in fields(Figures))
         raise InputError(f"figures must be a list of rows, each with {keys}") from None
-    return Published(str(given.get("source", "")), formula, figures)
 
 
 def _criterion(given: Any, problem: Problem) -> Criterion | None:

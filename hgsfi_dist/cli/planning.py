@@ -166,7 +166,7 @@ def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
 
 
 @cache
-def _settings(kind: type[Settings], values: Values) -> Any:
+def _settings(kind: Any, values: Values) -> Any:
     """Settings that have no effect are left at their defaults, so that equal searches have one identity."""
     settings = kind.from_keys(dict(values))
     idle = _idle_keys(settings)

@@ -1,10 +1,10 @@
 """A problem: the rows that each run gets, what counts as success, and what others have published on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -68,6 +68,11 @@ class Published:
     source: str = ""
     formula: str | None = None
     figures: tuple[Figures, ...] = ()
+
+    @classmethod
+    def of(cls, source: str = "", formula: str | None = None, figures: Iterable[Any] = ()) -> Self:
+        """From JSON or YAML, where each row of figures is a mapping."""
+        return cls(source, formula, tuple(Figures(**_with_tuples(row)) for row in figures))
 
 
 class Sample(NamedTuple):
@@ -210,8 +215,7 @@ RowLoader = Callable[[str, tuple[str, ...]], tuple[Dataset, Dataset | None]]
 
 def from_recipe(recipe: dict[str, Any], load_rows: RowLoader) -> Problem:
     given = _with_tuples(recipe)
-    figures = tuple(Figures(**row) for row in given["published"]["figures"])
-    given["published"] = Published(**{**given["published"], "figures": figures})
+    given["published"] = Published.of(**given["published"])
     given["truth"] = given["truth"] and Truth(**given["truth"])
     given["criterion"] = given["criterion"] and Criterion(**given["criterion"])
     if "data_id" not in given:

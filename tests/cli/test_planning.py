@@ -214,3 +214,27 @@ def test_refusals(words, message):
     with pytest.raises(InputError, match=message) as refusal:
         plan(f"{ONE} {words}")
     assert "\n" not in str(refusal.value)
+
+
+def test_a_key_with_no_effect_repeats_no_run_and_is_refused_if_nothing_reads_it():
+    cells = plan("-m +suite=koza_table3 problems=4.1 lm.iterations=5,10").cells
+    assert [(cell.settings.lm, cell.settings.lm_iterations) for cell in cells] == [
+        (False, 50),
+        (True, 5),
+        (True, 10),
+    ]
+    with pytest.raises(InputError, match="no effect"):
+        plan(f"{ONE} lm.enabled=false lm.iterations=5")
+
+
+def test_a_tables_file_name_changes_no_run_and_its_values_do(tmp_path):
+    def cell(name, last):
+        (tmp_path / name).write_text("x,y\n" + "".join(f"{n},{n * n}\n" for n in [*range(1, 30), last]))
+        (only,) = plan(f"'data.path={tmp_path / name}' data.target=y method=hgsfi").cells
+        return only
+
+    first, renamed, edited = cell("a.csv", 30), cell("b, [é] ${x}.csv", 30), cell("a.csv", 31)
+    assert first.run_id(1) == renamed.run_id(1) != edited.run_id(1)
+    assert first.run_seed(1) == edited.run_seed(1)
+    assert first.settings.convergence is None
+    assert first.runs * first.budget.max_seconds <= 45

@@ -64,7 +64,8 @@ def test_a_dry_run_prints_each_point_and_makes_no_folder(flag, capsys, tmp_path,
 
 def test_help_and_refusals_import_nothing_heavy():
     script = (
-        "import sys; from hgsfi_dist.cli.main import main; main(['-h']); main(['suite=wind_chill', 'noise=1'])\n"
+        "import sys; from hgsfi_dist.cli.main import main\n"
+        "main(['-h']); main(['suite=wind_chill', 'noise=1'])\n"
         "sys.exit(str({'numba', 'ray', 'pandas', 'pyarrow', 'scipy', 'sympy', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).stderr.endswith(b"set()\n")
