@@ -6,6 +6,7 @@
 3. No part of it vanished in that refit, other than one that was already negligible.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -52,37 +53,51 @@ class _Points(NamedTuple):
 
     within: Dataset
     extended: Dataset  # includes those within the ranges
+    own: Dataset  # the run's rows: a grid can hold the one point where a protected formula is wrong
 
 
-def judge(tree: Tree, truth: Truth, clean_r2: float | None = None) -> Verdict:
-    """`clean_r2` is the formula's R² on a run's own rows without noise; by default, on the judge's."""
-    points = _points_of(truth)
-    if clean_r2 is None:
-        clean_r2 = Measures(predict(tree, points.within.inputs), points.within.target).r2
-    if not clean_r2 > _LEAST_R2:
+def judge(tree: Tree, truth: Truth, clean: Dataset | None = None) -> Verdict:
+    """`clean` holds the rows that the formula was fitted on, without their noise; by default, fresh ones."""
+    within, extended, typical = _fresh_points(truth)
+    clean = within if clean is None else clean
+    r2 = Measures(predict(tree, clean.inputs), clean.target).r2
+    if not r2 > _LEAST_R2:
         return Verdict(False, False)
+    points = _Points(within, extended, _relative(clean, typical))
     with np.errstate(all="ignore"):
-        correct = _largest_error(tree, points.extended) <= _EQUAL
+        correct = _is_equal(tree, points)
         if not correct:
-            tree = freed_for(simplify(tree), points.extended.inputs)
+            tree = freed_for(simplify(tree), extended.inputs)
             correct = _has_true_form(tree, points, forgive_offset=False)
-        close = clean_r2 > _THESIS_R2
+        close = r2 > _THESIS_R2
         return Verdict(correct, close and (correct or _has_true_form(tree, points, forgive_offset=True)))
 
 
 @lru_cache(maxsize=256)
-def _points_of(truth: Truth) -> _Points:
+def _fresh_points(truth: Truth) -> tuple[Dataset, Dataset, float]:
+    """Points within the ranges, those and more over the extended ranges, and the truth's typical size."""
     low, high = np.array(truth.ranges).T
     reach = np.repeat([1.0, 1 + _EXTENSION], _POINTS)[:, None]
     inputs = low + reach * (high - low) * np.random.default_rng(0).random((len(reach), len(low)))
     values = values_of(truth.tree, inputs)
     finite = np.isfinite(values)
     sizes = np.abs(values[finite])
-    # Relative to each value, so that large values cannot hide a wrong small term. The median keeps that
-    # meaningful where the truth crosses zero.
-    sizes += np.median(sizes) or sizes.max(initial=0) or 1.0
-    extended = Dataset(truth.names, inputs[finite], values[finite], sizes**-2.0)
-    return _Points(extended.take(np.arange(finite[:_POINTS].sum())), extended)
+    small, typical = np.quantile(sizes[sizes > 0] if sizes.any() else 1.0, [0.1, 0.5])
+    points = Dataset(truth.names, inputs[finite], values[finite])
+    within = points.take(np.arange(finite[:_POINTS].sum()))
+    return _relative(within, typical), _relative(points, small), typical
+
+
+def _relative(data: Dataset, floor: float) -> Dataset:
+    """Errors count relative to each value, so that large values cannot hide a wrong small term.
+
+    The floor keeps that meaningful where the truth crosses zero.
+    """
+    return replace(data, weights=(np.abs(data.target) + floor) ** -2.0)
+
+
+def _is_equal(tree: Tree, points: _Points) -> bool:
+    return _largest_error(tree, points.extended) <= _EQUAL and _largest_error(tree, points.own) <= _NEGLIGIBLE
 
 
 def _has_true_form(tree: Tree, points: _Points, forgive_offset: bool) -> bool:
@@ -97,11 +112,10 @@ def _has_true_form(tree: Tree, points: _Points, forgive_offset: bool) -> bool:
     if not _largest_error(refitted, within) <= _NEGLIGIBLE:
         return False
     refitted = _refit(refitted, points.extended)
-    error = _largest_error(refitted, points.extended)
-    if not error <= _EQUAL:
+    if not _is_equal(refitted, points):
         return False
     before, after = (_effects(version, within, forgive_offset) for version in (tree, refitted))
-    return not _something_vanished(before, after, error)
+    return not _something_vanished(before, after, _largest_error(refitted, within))
 
 
 def _refit(tree: Tree, data: Dataset) -> Tree:
@@ -132,10 +146,14 @@ def _effects(tree: Tree, data: Dataset, forgive_offset: bool) -> Floats:
 
 def _something_vanished(before: Floats, after: Floats, error: float) -> bool:
     """Whether a constant, or a combination of constants, mattered before the refit and no longer does."""
-    mattered = np.linalg.norm(before, axis=0) > _NEGLIGIBLE
-    if (mattered & (np.linalg.norm(after, axis=0) < _VANISHED)).any():
+    if ((_pair_sizes(before) > _NEGLIGIBLE) & (_pair_sizes(after) < _VANISHED)).any():
         return True
-    # Terms that came to cancel, and limits such as c*sin(x/c), leave a singular value as small as the error.
+    # Terms that came to coincide, and limits such as c*sin(x/c), leave a singular value near the error.
     # A repeated factor, as in (x + a)*(x + b) with a = b, leaves one near the error's square root.
     mattered = np.linalg.svd(before, compute_uv=False) > _NEGLIGIBLE
     return bool((mattered & (np.linalg.svd(after, compute_uv=False) < 30 * error + 1e-11)).any())
+
+
+def _pair_sizes(effects: Floats) -> Floats:
+    """The size of the mean of every two effects: small if they cancel. The diagonal has each one's own."""
+    return np.array([np.linalg.norm(effects.T + effect, axis=1) / 2 for effect in effects.T])

@@ -61,7 +61,7 @@ def run_once(
     predicted = values_of(outcome.tree, train.inputs)
     fit, clean = Measures(predicted, train.target, train.weights), _on_clean(predicted, sample)
     chosen = _front_row(outcome.tree, sample, fit)
-    verdict = judge(outcome.tree, problem.truth, clean.r2) if problem.truth else None
+    verdict = problem.truth and judge(outcome.tree, problem.truth, replace(train, target=sample.clean_target))
     criterion = _criterion(problem, settings)
     has_dead_zone = criterion is not None and criterion.measure == "dead_zone_fitness"
     row = RunRow(

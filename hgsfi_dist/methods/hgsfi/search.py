@@ -10,6 +10,7 @@ from hgsfi_dist.data.freeing import freed_for
 from hgsfi_dist.data.measures import Measures, explained
 from hgsfi_dist.data.problems import values_of
 from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.primitives import ops_named
 from hgsfi_dist.expression.simplify import drop_idle_protection, simplify
 from hgsfi_dist.expression.tree import Floats, Forest, Ints, Tree, constant, depth, flatten
 from hgsfi_dist.kernels import fits
@@ -121,7 +122,7 @@ def _initial_trees(data: Dataset, settings: HgsfiSettings, breeder: Breeder) -> 
 
 
 def _simplified(tree: Tree, settings: HgsfiSettings) -> Tree:
-    shorter = simplify(tree)
+    shorter = simplify(tree, ops=ops_named(settings.primitives))
     return shorter if depth(shorter) <= settings.max_depth else tree
 
 
