@@ -40,6 +40,7 @@ _REFIT = LmSettings(
     absolute_tolerance=0.0,
     relative_tolerance=1e-3,
     small_steps=4,
+    solve_linear=True,
 )
 
 
