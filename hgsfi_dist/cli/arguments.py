@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import RangeSweep
+from hydra.core.override_parser.types import ChoiceSweep, RangeSweep
 from hydra.errors import HydraException
 
 from hgsfi_dist.batch.plan import MAX_CELLS
@@ -85,7 +85,7 @@ def _parsed(spec: Spec, text: str) -> Iterator[Any]:
     value = override.value()
     if isinstance(value, RangeSweep):
         return _decimal_range(key, value)
-    if override.is_choice_sweep():
+    if isinstance(value, ChoiceSweep):
         return iter(override.sweep_iterator(transformer=lambda entry: getattr(entry, "text", entry)))
     if override.is_sweep_override():
         raise InputError(f"{key}={text} has no fixed points; use a,b,c or range(start,stop,step)")

@@ -7,7 +7,7 @@ from typing import Any
 from hydra import compose, initialize_config_dir
 from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -56,15 +56,28 @@ def read_sweep(path: Path) -> dict[str, str]:
 
 def _composed(group: str, path: Path, package: str, wanted: str) -> dict[str, Any]:
     try:
-        # By way of the store, since Hydra's grammar and search path cannot take every file name.
-        ConfigStore.instance().store("_chosen", OmegaConf.load(path), group, package)
-        with initialize_config_dir(str(CONF), version_base=None), warnings.catch_warnings(action="ignore"):
-            config = compose("config", [f"{group}=_chosen"], return_hydra_config=True)
+        config = _compose(group, path, package)
         node = OmegaConf.select(config, wanted)
         content: Any = OmegaConf.to_container(node, resolve=True) if node else None
     except _FAULTS as error:
         cause = str(error).partition("\n\n")[0].replace(f"'{group}/_chosen'", "defaults")
-        raise InputError(f"{path}: {' '.join(cause.split())}") from error
+        hint = '; put a name such as "4.10" in quotes' if "in defaults : float" in cause else ""
+        raise InputError(f"{path}: {' '.join(cause.split())}{hint}") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} holds no {wanted}; docs/papers.md shows the format")
     return content
+
+
+def _compose(group: str, path: Path, package: str) -> DictConfig:
+    """The file's `defaults` are looked for in its own config folder first, and then in ours."""
+    # Both go by way of the store, since Hydra's grammar cannot take every file name.
+    store, chosen = ConfigStore.instance(), OmegaConf.load(path)
+    store.store("_chosen", chosen, group, package)
+    primary = OmegaConf.merge(
+        OmegaConf.load(CONF / "config.yaml"), {"hydra": {"searchpath": [f"file://{CONF}"]}}
+    )
+    store.store("_primary", primary)
+    folder = path.resolve().parent if "defaults" in chosen else CONF
+    root = folder.parent if folder.name == group else folder
+    with initialize_config_dir(str(root), version_base=None), warnings.catch_warnings(action="ignore"):
+        return compose("_primary", [f"{group}=_chosen"], return_hydra_config=True)

@@ -51,8 +51,8 @@ def unread(key: str, methods: Iterable[str]) -> InputError:
     if key.startswith("hydra."):
         return InputError(f"{key} is not used: a batch is one folder, named by out=FOLDER")
     known = [*COMMON, *UNSWEPT, *(key for specs in keys.values() for key in specs)]
-    in_a_group = [name for name in known if name.endswith(f".{key}")]
-    return unknown("setting", key, in_a_group or known, "--help lists them")
+    longer = [name for name in known if name.endswith(f".{key}") or name.startswith(key)]
+    return unknown("setting", key, longer or known, "--help lists them")
 
 
 def unknown(what: str, name: str, known: Iterable[str], otherwise: str) -> InputError:

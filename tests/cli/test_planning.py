@@ -197,6 +197,8 @@ def test_lists_of_columns_arrive_as_typed(text, columns):
         ("start_formulas=[2*z]", "unknown name 'z'"),
         ("ga.mutation_rate=0.1,0.2", "add -m"),
         ("-m cluster.cpus=1,2", "takes one value"),
+        ("-m 'noise=glob(*)'", "no fixed points"),
+        ("ga.pop=9", "did you mean ga.population"),
         ("-m 'noise=interval(0,1)'", "no fixed points"),
         ("-m 'noise=range(0,1,0)'", "step other than 0"),
         ("-m 'noise=range(1,0)'", "has 0 values"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hgsfi_dist.cli.configs import built_in
+from hgsfi_dist.cli.configs import CONF, built_in
 from hgsfi_dist.cli.suites import load_problems, load_suite
 from hgsfi_dist.errors import InputError
 from tests.naive import evaluate
@@ -120,11 +120,20 @@ def test_a_changed_definition_is_another_problem(tmp_path):
 
 
 def test_a_users_suite_beats_a_built_in_one_and_may_have_any_path(tmp_path):
-    folder = tmp_path / "my [2], ${é}"
+    folder = tmp_path / "my [2], ${é} ${"
     (folder / "suite").mkdir(parents=True)
     (folder / "suite/nguyen.yaml").write_text("problems:\n  mine: {formula: 2*x, ranges: {x: [0, 1]}}")
     assert [entry.problem.name for entry in load_suite("nguyen", None, folder).entries] == ["mine"]
     assert [problem.name for problem in load_problems(str(folder / "suite/nguyen.yaml"))] == ["mine"]
+
+
+def test_a_users_problem_file_beats_a_built_in_one_in_their_suite(tmp_path):
+    (tmp_path / "problem").mkdir()
+    edited = (CONF / "problem/4.1.yaml").read_text().replace("points: 100", "points: 7")
+    (tmp_path / "problem/4.1.yaml").write_text(edited)
+    (tmp_path / "mine.yaml").write_text("defaults:\n  - /problem: ['4.1', '4.2']")
+    assert [problem.points for problem in load_problems(str(tmp_path / "mine.yaml"))] == [7, 150]
+    assert [problem.points for problem in load_problems(str(tmp_path / "problem/4.1.yaml"))] == [7]
 
 
 def test_a_users_suite_can_extend_a_built_in_one(tmp_path):
@@ -137,8 +146,8 @@ def test_a_users_suite_can_extend_a_built_in_one(tmp_path):
     ("text", "message"),
     [
         ("problems:\n  4.10: {formula: x, ranges: {x: [0, 1]}}", "in quotes"),
-        ("defaults:\n  - /problem: [4.10]", "bad.yaml"),
-        ("defaults:\n  - /problem: 4.10", "bad.yaml"),
+        ("defaults:\n  - /problem: [4.10]", "in quotes"),
+        ("defaults:\n  - /problem: 4.10", "in quotes"),
         ("defaults:\n  - /problem: ['4.99']", "4.99"),
         ("problems:\n  a: {}\n  a: {}", "duplicate key"),
         ("problems: [4.10]", "needs problems"),
