@@ -133,7 +133,7 @@ class Writer:
         if exponent == 0.5 and Op.SQRT in self._ops:
             return Expr(Op.SQRT, (base,))
         if Op.POW not in self._ops and 1 < exponent <= 16 and (2 * exponent).is_integer():
-            part = 1.0 if exponent <= 2 else 2.0
+            part = 2.0 if exponent > 2 and Op.SQUARE in self._ops else 1.0
             return Expr(Op.MUL, (self._power(base, exponent - part), self._power(base, part)))
         return Expr(Op.POW, (base, constant(exponent)))
 

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.tree import Forest, free_constants, with_free_constants
+from hgsfi_dist.kernels.fits import Fits, LmSettings, Stop, fit_forest
+from hgsfi_dist.kernels.rows import Rows
+
+TIGHT = LmSettings(200, absolute_tolerance=0.0, scale_damping=True)
+
+
+def fit(tree, x, y, settings=TIGHT, weights=None):
+    fits = fit_forest(Forest.of([tree]), Rows.of(x[:, None], y, weights), settings)
+    return fits.forest.nodes["value"][free_constants(tree)], fits
+
+
+def free(formula):
+    return with_free_constants(parse(formula, "x"))
+
+
+def figure_7(model, derivatives, constants, y, limit):
+    damping, small, error = 1e-3, 0, np.sum((y - model(*constants)) ** 2)
+    for iteration in range(1, limit + 1):  # noqa: B007
+        j = np.column_stack(derivatives(*constants))
+        step = np.linalg.solve(j.T @ j + damping * np.eye(len(constants)), j.T @ (y - model(*constants)))
+        trial = np.sum((y - model(*(constants + step))) ** 2)
+        small = small + 1 if 0 < error - trial < 1e-3 else 0
+        if trial < error:
+            constants, error, damping = constants + step, trial, damping / 10
+        else:
+            damping *= 10
+        if small == 2:
+            break
+    return constants, error, iteration
+
+
+@pytest.mark.parametrize("limit", [1, 5, 50])
+@pytest.mark.parametrize("n_rows", [7, 300, 60_001], ids=["one vector", "kept in cache", "streamed"])
+def test_the_default_fit_follows_figure_7_step_by_step(n_rows, limit):
+    x = np.linspace(0, 5, n_rows)
+    y = 3 * np.exp(-0.7 * x) + np.random.default_rng(0).normal(0, 0.1, n_rows)
+    expected, error, iterations = figure_7(
+        lambda a, b: a * np.exp(b * x),
+        lambda a, b: (np.exp(b * x), a * x * np.exp(b * x)),
+        np.array([1, -4]),
+        y,
+        limit,
+    )
+    constants, fits = fit(free("1*exp(-4*x)"), x, y, LmSettings(limit))
+    np.testing.assert_allclose(constants, expected, rtol=1e-7)
+    assert fits.squared[0] == pytest.approx(error)
+    assert fits.absolute[0] == pytest.approx(np.abs(y - expected[0] * np.exp(expected[1] * x)).sum())
+    assert fits.iterations[0] == iterations
+
+
+def test_a_weight_counts_as_repeated_rows():
+    rng = np.random.default_rng(1)
+    x, y, weights = rng.uniform(1, 2, 20), rng.uniform(1, 2, 20), rng.integers(1, 5, 20)
+    weighted, by_weight = fit(free("1*x**1"), x, y, weights=weights)
+    repeated, by_repeat = fit(free("1*x**1"), x.repeat(weights), y.repeat(weights))
+    np.testing.assert_allclose(weighted, repeated, rtol=1e-6)
+    np.testing.assert_allclose(by_weight[1:3], by_repeat[1:3], rtol=1e-6)
+
+
+def test_fixed_constants_stay_and_shared_ones_move_together():
+    x = np.linspace(0, 3, 30)
+    constants, fits = fit(parse("a*exp(-a*x) + 2", "x", "a"), x, 1.5 * np.exp(-1.5 * x) + 2)
+    np.testing.assert_allclose(constants, [1.5, 1.5])
+    assert fits.forest.nodes["value"][-2] == 2
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_linear_constants_are_solved_at_any_magnitude(scale):
+    x = np.linspace(1, 3, 30)
+    constants, _ = fit(
+        free("1*exp(-1*x) + 1"), x, scale * (4 * np.exp(-2.5 * x) + 1), TIGHT._replace(solve_linear=True)
+    )
+    np.testing.assert_allclose(constants, [4 * scale, -2.5, scale], rtol=1e-8)
+
+
+@pytest.mark.parametrize("zone", [0.0, 0.5])
+def test_the_absolute_loss_reaches_the_linear_programme_optimum(zone):
+    rng = np.random.default_rng(3)
+    x = rng.uniform(0, 5, 60)
+    y = 2 * x + rng.standard_t(2, 60)
+    design, slack = np.column_stack([x, np.ones(60)]), -np.eye(60)
+    optimum = linprog(
+        [0, 0, *[1] * 60],
+        np.block([[design, slack], [-design, slack]]),
+        np.concatenate([zone + y, zone - y]),
+        bounds=[(None, None)] * 2 + [(0, None)] * 60,
+    )
+    _, fits = fit(free("1*x + 1"), x, y, TIGHT._replace(absolute_loss=True, dead_zone=zone))
+    assert fits.absolute[0] == pytest.approx(optimum.fun, rel=1e-3)
+
+
+def test_a_tree_that_is_not_finite_scores_infinity():
+    _, fits = fit(free("2*log(x)"), np.linspace(-1, 1, 9), np.ones(9))
+    assert (fits.squared[0], fits.absolute[0], fits.stop[0]) == (np.inf, np.inf, Stop.NOT_FINITE)
+
+
+def test_splitting_a_forest_changes_no_bit():
+    x = np.linspace(0.1, 4, 150)
+    rows = Rows.of(x[:, None], np.sin(x) / x)
+    forest = Forest.of(
+        [free(f) for f in ("1*x + 2", "sin(2*x)/(x + 1)", "x", "1 + 2 + 3*x**0.5", "log(-1*x)") * 2]
+    )
+    whole = fit_forest(forest, rows, LmSettings())
+    parts = Fits.join(
+        [fit_forest(forest.part(*span), rows, LmSettings()) for span in ((0, 3), (3, 4), (4, 10))]
+    )
+    assert whole.forest.nodes.tobytes() == parts.forest.nodes.tobytes()
+    np.testing.assert_array_equal(whole[1:], parts[1:])
