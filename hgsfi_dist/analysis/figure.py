@@ -1,0 +1,107 @@
+"""A figure: drawn by lets-plot only when asked for, as SVG for the page or as SVG or PDF for a paper."""
+
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import lets_plot as lp
+import numpy as np
+
+from hgsfi_dist.text import printable
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.tree import Ints
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+MAX_POINTS = 200
+WIDTH, HEIGHT = 400, 270
+
+_LEGEND_ROW = 18
+_MAX_LABEL = 64
+_JOINER = "\u2060"
+_THEME = lp.theme_light() + lp.theme(
+    text=lp.element_text(size=12, color="#222222"),
+    axis_title=lp.element_text(size=13),
+    panel_grid_minor="blank",
+    plot_message="blank",
+    legend_key_size=14,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    name: str  # the stem of its exported files
+    title: str
+    draw: Callable[[], Any]
+
+    @property
+    def plot(self) -> Any:
+        """The lets-plot figure, to add layers to or restyle."""
+        return lp.ggplot() + lp.ggsize(WIDTH, HEIGHT) + _THEME + self.draw()
+
+    def to_svg(self) -> str:
+        return re.sub(r"<[^>]*>", _compact, re.sub(r"\n\s*", "", self.plot.to_svg())).replace(_JOINER, "")
+
+    def save(self, path: str | Path) -> None:
+        """Write a vector image, SVG or PDF by the file's suffix."""
+        path = Path(path)
+        if path.suffix not in (".svg", ".pdf"):
+            raise InputError(f"a figure is saved as .svg or .pdf, not as {path.name!r}")
+        svg = self.to_svg()
+        path.write_bytes(svg.encode() if path.suffix == ".svg" else _as_pdf(svg))
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+
+def plain(text: object) -> str:
+    """A label that stays text: lets-plot would read `<a href>` as a link and `\\(` as the start of LaTeX."""
+    shown = printable(text)
+    if len(shown) > _MAX_LABEL:
+        shown = f"{shown[: _MAX_LABEL // 2]}…{shown[1 - _MAX_LABEL // 2 :]}"
+    return re.sub(r"[<\\]", rf"\g<0>{_JOINER}", shown)
+
+
+def coloured_by(labels: list[str]) -> Any:
+    """The colours and legend for a `series` column that holds positions in `labels`."""
+    positions = [str(position) for position in range(len(labels))]
+    scale = lp.scale_color_manual(
+        COLOURS, name="", limits=positions, breaks=positions, labels=[plain(label) for label in labels]
+    )
+    if len(labels) < 2:
+        return scale + lp.theme(legend_position="none")
+    columns = 1 if max(map(len, labels)) > 20 else 2
+    return (
+        scale
+        + lp.theme(legend_position="bottom")
+        + lp.guides(color=lp.guide_legend(ncol=columns))
+        + lp.ggsize(WIDTH, HEIGHT + _LEGEND_ROW * (1 + len(labels) // columns))
+    )
+
+
+def thinned(count: int, most: int = MAX_POINTS) -> Ints:
+    """Evenly spread positions, the first and last among them, so that a figure's size has a bound."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def _compact(match: re.Match[str]) -> str:
+    """A tag without the digits and attributes that change nothing on a page, which are half of its bytes."""
+    tag = re.sub(r"-?\d\.\d+E-\d+", "0", match[0])
+    tag = re.sub(r"(\d\.\d\d)\d+", r"\1", tag)
+    tag = re.sub(r' stroke="[^"]*" stroke-opacity="0.0" stroke-width="0.0"| clip-bounds-jfx="[^"]*"', "", tag)
+    if tag.startswith("<svg"):  # a viewBox lets the page scale it
+        return re.sub(r'width="([\d.]+)" height="([\d.]+)"', r'\g<0> viewBox="0 0 \1 \2"', tag)
+    return tag
+
+
+def _as_pdf(svg: str) -> bytes:
+    """lets-plot's own PDF is a bitmap."""
+    from reportlab.graphics import renderPDF
+    from svglib.svglib import svg2rlg
+
+    # svglib reads a shift in ems only from a tspan.
+    svg = re.sub(r'(<text[^>]*)( dy="[^"]*")([^>]*><tspan)', r"\1\3\2", svg)
+    return bytes(renderPDF.drawToString(svg2rlg(io.BytesIO(svg.encode()))))

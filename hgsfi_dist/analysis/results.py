@@ -1,0 +1,111 @@
+"""One or more batches, read as one."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from hgsfi_dist.analysis.labels import distinguishing, problem_titles
+from hgsfi_dist.analysis.summary import outcomes, summarise_cells, totals
+from hgsfi_dist.store.loading import Batch
+from hgsfi_dist.store.schema import FAILED, OK
+
+# A row of the summary or of runs/, with its columns as attributes.
+Row = Any
+
+
+class Results:
+    """A run found in two batches counts once, and a finished copy of it beats a failed one."""
+
+    def __init__(self, batches: Sequence[Batch]) -> None:
+        self.batches = batches
+        planned = [cell for batch in batches for cell in batch.cells]
+        self.cells = {cell.cell_id: cell for cell in planned}
+        self.cells |= {cell.cell_id: cell for cell in sorted(planned, key=lambda cell: cell.runs)}
+        self.problems = {cell.problem.problem_id: cell.problem for cell in planned}
+        self.titles = problem_titles(self.problems.values())
+        self.methods = list(dict.fromkeys(cell.method for cell in planned))
+        # By cell_id: the values that tell a cell from the others of its problem.
+        self.settings = dict(zip(self.cells, distinguishing(list(self.cells.values())), strict=True))
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        if len(self.batches) == 1:
+            return self.batches[0].runs
+        runs = pd.concat([batch.runs for batch in self.batches], ignore_index=True)
+        finished_first = runs.sort_values("status", key=lambda status: status == FAILED, kind="stable")
+        return finished_first.drop_duplicates("run_id").sort_index().reset_index(drop=True)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        if len(self.batches) == 1:
+            return self.batches[0].summary
+        return summarise_cells(list(self.cells.values()), self.runs)
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        return outcomes(self.runs)
+
+    def outcomes_of(self, cell_id: str) -> pd.DataFrame:
+        return self.outcomes.iloc[self.positions.get(cell_id, [])]
+
+    @cached_property
+    def positions(self) -> dict[str, Any]:
+        """Where each cell's runs are in `runs` and `outcomes`."""
+        return dict(self.runs.groupby("cell_id").indices)
+
+    @cached_property
+    def by_problem(self) -> dict[str, list[Row]]:
+        """The summary's rows, in the order of the plan."""
+        rows = defaultdict(list)
+        for row in self._named_summary.itertuples():
+            rows[row.problem_id].append(row)
+        return dict(rows)
+
+    @cached_property
+    def totals(self) -> list[Row]:
+        return list(totals(self._named_summary, self.outcomes).itertuples())
+
+    @cached_property
+    def _named_summary(self) -> pd.DataFrame:
+        """A setting with nothing to tell it apart goes by its method's name."""
+        setting = self.summary["setting"]
+        return self.summary.assign(setting=setting.where(setting != "", self.summary["method"]))
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.by_problem.values() for row in rows]
+
+    @cached_property
+    def best_runs(self) -> dict[str, Row]:
+        """By cell_id: the smallest correct formula, or else the fittest. Held-out rows have no say."""
+        runs = self.runs[self.runs["status"] == OK]
+        order = pd.DataFrame(
+            {
+                "correct_size": runs["size"].where(runs["correct"].astype(float) == 1),
+                "unfitness": -runs["dead_zone_fitness"].where(runs["criterion"] == "dead_zone_fitness"),
+                "own_unfitness": -runs["fitness"],
+                "size": runs["size"],
+            }
+        )
+        best = runs.loc[order.sort_values(list(order)).index].drop_duplicates("cell_id")
+        return {run.cell_id: run for run in best.itertuples()}
+
+    def read(self, table: str, run_ids: Collection[str]) -> dict[str, pd.DataFrame]:
+        """These runs' rows of generations/ or fronts/, by run_id."""
+        found: dict[str, pd.DataFrame] = {}
+        for batch in reversed(self.batches):
+            found |= dict(list(batch.read(table, run_ids).groupby("run_id")))
+        return found
+
+
+def ranked(rows: Sequence[Row]) -> list[Row]:
+    """Rows of the summary, best first: most often correct, then most often successful, then cheapest."""
+
+    def demerits(row: Row) -> list[float]:
+        figures = (-row.correct_rate, -row.success_rate, row.expected_cpu_seconds, -row.median_r2)
+        return [float("inf") if pd.isna(figure) else figure for figure in figures]
+
+    return sorted(rows, key=demerits)
