@@ -28,3 +28,6 @@ problems:
     published:
       source: Maust and Klein, equation 10
       formula: -56.52 + 1.618*t + (74.11 - 0.8021*t)*exp(-0.07223*w)
+      note: >-
+        Temperatures are in °F and w is in mph. The paper reports a fitness of 0.4971 for equation 10, perhaps
+        on fewer cells; here it is scored on all 135 of NOAA's table.

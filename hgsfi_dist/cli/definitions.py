@@ -126,12 +126,12 @@ def _numbers(values: Any, what: str) -> list[float]:
 
 
 def _published(given: Any, names: tuple[str, ...]) -> Published:
-    given = mapping(given, "published", ("source", "formula", "figures"))
-    formula = str(given["formula"]) if "formula" in given else None
-    if formula:
-        parse(formula, names)
+    given = mapping(given, "published", ("source", "formula", "note", "figures"))
+    texts = {key: str(value) for key, value in given.items() if key != "figures"}
+    if "formula" in texts:
+        parse(texts["formula"], names)
     try:
-        return Published.of(str(given.get("source", "")), formula, given.get("figures", ()))
+        return Published.of(given.get("figures", ()), **texts)
     except TypeError:
         keys = ", ".join(entry.name for entry in fields(Figures))
         raise InputError(f"figures must be a list of rows, each with {keys}") from None

@@ -63,7 +63,7 @@ def _print_results(job: Job, outcome: BatchOutcome) -> None:
     if job.table:
         from hgsfi_dist.cli.table_answer import show_answer
 
-        show_answer(outcome.batch, job.table)
+        show_answer(outcome.batch, job.table, job.plan.cells)
 
 
 def _write_report(batch: Batch) -> None:

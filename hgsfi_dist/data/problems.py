@@ -67,12 +67,13 @@ class Figures:
 class Published:
     source: str = ""
     formula: str | None = None
+    note: str = ""  # printed under the formula
     figures: tuple[Figures, ...] = ()
 
     @classmethod
-    def of(cls, source: str = "", formula: str | None = None, figures: Iterable[Any] = ()) -> Self:
+    def of(cls, figures: Iterable[Any] = (), **texts: Any) -> Self:
         """From JSON or YAML, where each row of figures is a mapping."""
-        return cls(source, formula, tuple(Figures(**_with_tuples(row)) for row in figures))
+        return cls(**texts, figures=tuple(Figures(**_with_tuples(row)) for row in figures))
 
 
 class Sample(NamedTuple):
