@@ -5,15 +5,20 @@ from typing import TYPE_CHECKING
 
 from hgsfi_dist.errors import InputError
 
-__all__ = ["InputError", "SymbolicRegressor", "fit_formula", "load_results"]
+__all__ = ["FormulaFit", "InputError", "SymbolicRegressor", "fit_formula", "load_results"]
 
 if TYPE_CHECKING:
     from hgsfi_dist.estimator import SymbolicRegressor
-    from hgsfi_dist.fitting import fit_formula
+    from hgsfi_dist.fitting.formula import FormulaFit, fit_formula
     from hgsfi_dist.store.loading import load_results
 else:
     # Each is imported at its first use, because scikit-learn, Numba and pandas are slow to import.
-    _HOMES = {"SymbolicRegressor": "estimator", "fit_formula": "fitting", "load_results": "store.loading"}
+    _HOMES = {
+        "SymbolicRegressor": "estimator",
+        "FormulaFit": "fitting.formula",
+        "fit_formula": "fitting.formula",
+        "load_results": "store.loading",
+    }
 
     def __getattr__(name):
         if name not in _HOMES:

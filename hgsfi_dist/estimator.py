@@ -10,7 +10,14 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    check_random_state,
+    column_or_1d,
+    validate_data,
+)
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.names import aliases, listed
@@ -19,7 +26,8 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.export import to_latex, to_sympy
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.expression.tree import NODE, Floats, Tree
+from hgsfi_dist.fitting.frames import numbers_in, place
 from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.meter import Fitter
 from hgsfi_dist.methods.registry import find_method
@@ -27,6 +35,7 @@ from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.run import run_once
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": False}  # `_check_finite` names the cell
+_MAX_COLUMNS = np.iinfo(NODE["slot"]).max
 _MOST_ROWS_MERGED = 100_000  # sorting more would take a large share of a short time limit
 
 
@@ -72,7 +81,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A row of weight 2 counts as two rows. A fit that fails or is interrupted leaves the last one whole."""
+        """A row of weight 2 counts as two rows. A failed or interrupted fit leaves the last one whole."""
         method = find_method(self.method)
         if not isinstance(self.settings, Mapping | None):
             raise InputError(f"settings must be a dict by key, not {self.settings!r}")
@@ -101,7 +110,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             inputs, tree = self._matched_by_name(X, tree)
         else:
             inputs = validate_data(self, X, reset=False, **_FLOATS)
-            _check_finite(inputs, self._columns())
+            _check_finite(inputs, self._columns(), X)
         return predict(tree, inputs)
 
     @property
@@ -129,9 +138,16 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return [f"x{column}" for column in range(self.n_features_in_)]
 
     def _training_rows(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
-        inputs, target = validate_data(self, X, y, y_numeric=True, **_FLOATS)
-        _check_finite(inputs, self._columns())
-        target = check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
+        _check_numeric(X)
+        inputs, target = validate_data(
+            self, X, y, validate_separately=(_FLOATS, _FLOATS | {"ensure_2d": False})
+        )
+        target = column_or_1d(target, warn=True)
+        check_consistent_length(inputs, target)
+        if inputs.shape[1] > _MAX_COLUMNS:
+            raise InputError(f"X has {inputs.shape[1]:,} columns; the limit is {_MAX_COLUMNS:,}")
+        _check_finite(inputs, self._columns(), X)
+        _check_finite(target[:, None], ["y"], y)
         data = Dataset(aliases(self._columns()), inputs, target)
         if sample_weight is not None:
             data = _weighted(data, sample_weight)
@@ -146,23 +162,31 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         given = list(frame.columns)
         if len(given) > len(wanted):
             raise InputError(f"X has several columns of one name: {listed(given)}")
+        _check_numeric(frame)
         inputs = check_array(frame, estimator=self, input_name="X", **_FLOATS)
-        _check_finite(inputs, given)
+        _check_finite(inputs, given, frame)
         # Pointing the tree at the columns is cheaper than moving them.
         variables = tree["op"] == Op.VARIABLE
         tree["slot"][variables] = [given.index(wanted[slot]) for slot in tree["slot"][variables]]
         return inputs, tree
 
 
-def _check_finite(inputs: Floats, columns: list[str]) -> None:
+def _check_numeric(frame: Any) -> None:
+    """scikit-learn would not say where a word is, and would read dates as numbers."""
+    if hasattr(frame, "iloc") and frame.ndim == 2:
+        numbers_in(frame, [label for label, dtype in frame.dtypes.items() if dtype.kind not in "fiub"])
+
+
+def _check_finite(inputs: Floats, columns: list[str], given: Any) -> None:
     cells = inputs.ravel("K")
     # A dot product is the fastest pass over the memory. It can overflow, so a second look decides.
     with np.errstate(all="ignore"):
         if np.isfinite(cells @ cells) or (finite := np.isfinite(inputs)).all():
             return
     row, column = divmod(int(finite.argmin()), inputs.shape[1])
-    found = "NaN or a blank" if np.isnan(inputs[row, column]) else "infinity"
-    raise InputError(f"X has {found} in row {row} (counting from 0) of column {columns[column]!r}")
+    found = "NaN or blank" if np.isnan(inputs[row, column]) else "infinite"
+    frame = given if hasattr(given, "iloc") else None
+    raise InputError(f"{place(frame, row, columns[column])}: the cell is {found}")
 
 
 def _weighted(data: Dataset, sample_weight: ArrayLike) -> Dataset:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from hgsfi_dist.expression.primitives import HUGE, PRIMITIVES, Op
 from hgsfi_dist.expression.tree import Tree, fold
+from hgsfi_dist.text import printable
 
 # How tightly a piece of text holds together, loosest first.
 _SIGNED, _SUM, _PRODUCT, _POWER, _ATOM = range(5)
@@ -130,5 +131,4 @@ def _latex_name(name: str) -> str:
     if parts := re.fullmatch(rf"(?:({_GREEK.pattern})|([A-Za-z]))(?:_?([0-9]+))?", name):
         greek, letter, index = parts.groups()
         return (letter or f"\\{greek}") + (f"_{{{index}}}" if index else "")
-    visible = "".join(mark if mark.isprintable() else " " for mark in name)
-    return rf"\mathit{{{visible.translate(_MATH_ESCAPES)}}}"
+    return rf"\mathit{{{printable(name).translate(_MATH_ESCAPES)}}}"

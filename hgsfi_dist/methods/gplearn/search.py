@@ -1,7 +1,7 @@
 """gplearn's regressor, bred one program at a time so that the budget can stop it anywhere.
 
-Its `fit` has no budget, and forgets a generation that is cut short. The loop here draws the same seeds and calls
-the same breeding function, so it makes the same programs.
+Its `fit` has no budget, and forgets a generation that is cut short. The loop here draws the same seeds and
+calls the same breeding function, so it makes the same programs.
 """
 
 import math

@@ -1,6 +1,6 @@
 """Operon's NSGA-II on accuracy and length, assembled from the parts and defaults of pyoperon's regressor.
 
-That regressor counts time in whole seconds, reports no progress and cannot be stopped, so it is not used itself.
+That regressor itself counts time in whole seconds, reports no progress and cannot be stopped.
 """
 
 from collections.abc import Callable
