@@ -7,6 +7,9 @@ from hgsfi_dist.methods.settings import Settings, setting
 
 FitPool: TypeAlias = bool | Literal["auto"]
 
+# A worker has one core, so the libraries in it start no threads.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
 
 @dataclass(frozen=True)
 class ClusterOptions(Settings):

@@ -1,24 +1,17 @@
 """Running a plan into a folder: only what is missing, and saved as it finishes."""
 
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
+from hgsfi_dist.batch.ledger import Ledger
 from hgsfi_dist.batch.options import ClusterOptions, FitPool, Progress
-from hgsfi_dist.batch.plan import Cell, Plan
+from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.batch.signals import StopRequest
-from hgsfi_dist.methods.registry import BUILT_IN, find_method
-from hgsfi_dist.store.collector import Collector
-from hgsfi_dist.store.folder import claimed, disk_errors_explained, record_plan
+from hgsfi_dist.store.folder import claimed, disk_errors_explained
 from hgsfi_dist.store.loading import Batch, load_results, write_summary
-from hgsfi_dist.store.mending import Inventory, Notify
-from hgsfi_dist.store.schema import FAILED, OK, RunLabel, schemas_for, setting_values
-
-if TYPE_CHECKING:
-    from hgsfi_dist.batch.worker import Ended, Task
+from hgsfi_dist.store.mending import Notify
 
 
 class BatchOutcome(NamedTuple):
@@ -37,81 +30,32 @@ def run_batch(
 ) -> BatchOutcome:
     """Do the runs that `out` lacks, then write its summary. Ctrl-C, SIGTERM and SIGHUP end it early."""
     with StopRequest() as stop, claimed(out):
-        ledger = _Ledger(plan, out, on_notice)
-        on_progress(ledger.progress)
+        ledger = Ledger(plan, out, on_progress, on_notice)
         if ledger.missing and not stop.signal:
-            # Ray is slow to import, and a batch that is already complete does not need it.
-            from hgsfi_dist.batch.scheduler import Scheduler
-            from hgsfi_dist.batch.session import ray_session
-
-            cluster = cluster or ClusterOptions()
-            with ray_session(cluster) as session, ledger.saving():
-                scheduler = Scheduler(plan.cells, ledger.missing, session, fit_pool, on_notice)
-                while scheduler.unfinished and not stop.signal:
-                    ledger.record(scheduler.step())
-                    on_progress(ledger.progress)
-                ledger.record(scheduler.last_results())
-            on_progress(ledger.progress)
+            _execute(plan, ledger, cluster or ClusterOptions(), fit_pool, stop)
         with disk_errors_explained(out):
             batch = load_results(out)
             write_summary(batch)
         return BatchOutcome(ledger.progress, stop.signal, batch)
 
 
-class _Ledger:
-    """A plan set against its folder: which runs are missing, and the rows of those that end."""
+def _execute(
+    plan: Plan, ledger: Ledger, cluster: ClusterOptions, fit_pool: FitPool, stop: StopRequest
+) -> None:
+    # Ray is slow to import, and a batch that is already complete does not need it.
+    from hgsfi_dist.batch.scheduler import Scheduler
+    from hgsfi_dist.batch.session import ray_session
 
-    def __init__(self, plan: Plan, out: Path, notify: Notify) -> None:
-        self._cells = plan.cells
-        methods = {name: find_method(name) for name in BUILT_IN}
-        methods |= {cell.method.name: cell.method for cell in plan.cells}
-        schemas_for(methods.values())  # refuses clashing settings before anything is written
-        planned = {plan.cells[position].run_id(run): (position, run) for position, run in plan.runs()}
-        problems = {cell.problem.problem_id: cell.problem for cell in plan.cells}
-        recipes = [cell.recipe() for cell in plan.cells]
-        with disk_errors_explained(out):
-            record_plan(out, plan.command, plan.config, recipes, list(problems.values()), notify)
-            inventory = Inventory(out, methods, planned.keys(), notify)
-            self._collector = Collector(out, inventory)
-        self.missing: list[Task] = [task for run, task in planned.items() if run not in inventory.finished]
-        self.progress = Progress(len(planned), reused=len(inventory.finished))
-        self._settings = cache(lambda cell: setting_values(cell.settings) | setting_values(cell.budget))
-
-    @contextmanager
-    def saving(self) -> Iterator[None]:
+    with ray_session(cluster) as session:
+        scheduler = Scheduler(
+            plan.cells, ledger.missing, session, fit_pool, cluster.hang_seconds, ledger.notify
+        )
         try:
-            yield
+            while scheduler.unfinished and not stop.signal:
+                ledger.record(scheduler.step())
+            # If the cluster is going down with us, Ray may end this process while it waits for the last few.
+            ledger.save()
+            ledger.record(scheduler.last_results())
         finally:
-            self._collector.save()
-
-    def record(self, ended: "list[Ended]") -> None:
-        for (position, run), result, error in ended:
-            cell = self._cells[position]
-            self._collector.add(_label(cell, run, error) | self._settings(cell), result)
-        failures = sum(run.result is None for run in ended)
-        finished, failed = self.progress.finished + len(ended) - failures, self.progress.failed + failures
-        self.progress = self.progress._replace(finished=finished, failed=failed)
-        self._collector.save_if_due()
-
-
-def _label(cell: Cell, run: int, error: str | None) -> dict[str, Any]:
-    problem, seed = cell.problem, cell.run_seed(run)
-    label = RunLabel(
-        run_id=cell.run_id(run),
-        problem=problem.name,
-        method=cell.method.name,
-        run=run,
-        seed=seed,
-        status=OK if error is None else FAILED,
-        error=error,
-        cell_id=cell.cell_id,
-        problem_id=problem.problem_id,
-        setting_id=cell.setting_id,
-        data_id=problem.data_id(seed, cell.noise),
-        algorithm_version=cell.method.version,
-        base_seed=cell.base_seed,
-        noise=cell.noise,
-    )
-    # A result overrides these. Without one, the run counts against its setting wherever there is a test.
-    verdicts = {"success": problem.criterion and False, "correct": problem.truth and False}
-    return vars(label) | verdicts | {"thesis_correct": verdicts["correct"]}
+            ledger.save()
+            scheduler.release_workers()

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from signal import Signals
 from typing import Self
 
-_NAMES = ("SIGINT", "SIGTERM", "SIGHUP")
+STOP_SIGNALS = [number for number in Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class StopRequest(ExitStack):
@@ -16,7 +16,7 @@ class StopRequest(ExitStack):
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            for number in (Signals[name] for name in _NAMES if name in Signals.__members__):
+            for number in STOP_SIGNALS:
                 before = signal.getsignal(number)
                 # Under nohup, a batch is meant to outlive its terminal.
                 if not (number.name == "SIGHUP" and before == signal.SIG_IGN):

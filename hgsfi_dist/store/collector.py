@@ -18,7 +18,7 @@ from hgsfi_dist.store.parts import Part, part_names
 from hgsfi_dist.store.schema import FRONTS, GENERATIONS, RUNS
 
 _SAVE_SECONDS = 1.5
-# A part is closed at any of these. They bound the cost of one save, the memory held, and what damage can take.
+# A part is closed at any of these. They bound the cost of a save, the memory held, and what damage takes.
 _PART_ROWS = {RUNS: 2_500, GENERATIONS: 250_000, FRONTS: 50_000}
 _PART_SECONDS = 900
 

@@ -63,9 +63,7 @@ def record_plan(
 ) -> None:
     manifest = Manifest.read(folder) or Manifest()
     for name in damaged_copies(folder):
-        notify(
-            f"{folder / name} is damaged. It is moved to {set_aside(folder, name)}, and restored from its copy."
-        )
+        notify(f"{folder / name} is damaged. It is moved to {set_aside(folder, name)}, and restored.")
     manifest.add_command(command, config)
     # The first write marks the folder as a batch. Cells follow their rows, so that none is left without.
     manifest.write(folder)

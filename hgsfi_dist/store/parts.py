@@ -39,8 +39,8 @@ class Part:
             groups[:] = [without(group, run_ids) for group in groups]
 
     def extend(self, tables: Mapping[str, pa.Table]) -> None:
-        # As a new row group, these leave the earlier bytes in place. So a reader that takes the footer from the
-        # old file and the rows from the new one, as Polars can, still reads the old rows.
+        # As a new row group, these leave the earlier bytes in place. So a reader that takes the footer from
+        # the old file and the rows from the new one, as Polars can, still reads the old rows.
         for table, groups in self._groups.items():
             groups[:] = [*filter(len, groups), tables[table]]
         if len(self._groups[RUNS]) > _MAX_ROW_GROUPS:

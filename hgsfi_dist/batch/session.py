@@ -1,0 +1,176 @@
+"""Starting a private Ray on loopback, or joining a cluster. Every use of Ray's private API is here."""
+
+import logging
+import os
+import secrets
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import psutil
+import ray
+from ray._private import auto_init_hook, ray_constants, utils
+from ray._private.node import Node
+from ray._raylet import AuthenticationTokenLoader
+
+from hgsfi_dist.batch.options import ONE_THREAD, ClusterOptions
+from hgsfi_dist.batch.signals import STOP_SIGNALS
+from hgsfi_dist.errors import InputError
+
+_JOIN_SECONDS = 15
+_QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
+_LOCAL_ENVIRONMENT = {
+    **ONE_THREAD,
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # selects loopback, on Linux too
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_AUTO_CONNECT": "0",
+    "RAY_worker_niceness": "0",  # at Ray's 15, other programs would eat a run's time limit
+}
+
+
+class Session(NamedTuple):
+    shared: bool  # other machines, or other users' work, may be part of it
+    most_cpus: int | None
+
+    def capacity(self) -> int:
+        """Workers to ask for now. On a cluster, one more than fits, so that its autoscaler adds nodes."""
+        present = int(ray.cluster_resources().get("CPU", 0)) + self.shared
+        return min(present, self.most_cpus or present)
+
+
+def allowed_cpus() -> int:
+    """The cores that this process may use, by its affinity, container quota and Slurm allocation."""
+    limits = [int(utils.get_num_cpus(override_docker_cpu_warning=True))]
+    if sys.platform == "linux":
+        limits.append(len(os.sched_getaffinity(0)))
+    if slurm := os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE"):
+        limits.append(int(slurm))
+    return max(1, min(limits))
+
+
+@contextmanager
+def ray_session(options: ClusterOptions) -> Iterator[Session]:
+    """A Ray that the calling program has started itself is used as it is, and left running."""
+    if ray.is_initialized():
+        yield Session(shared=True, most_cpus=options.cpus)
+        return
+    local = options.address in (None, "local")
+    with ExitStack() as stack:
+        for change in (
+            patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"),
+            # After a failure, Ray would start a default instance, which is not on loopback.
+            patch.object(auto_init_hook, "enable_auto_connect", False),
+            # Under `uv run`, Ray would upload the working directory and build an environment from it.
+            patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+            # Stopping is ours to handle, and so is telling the user of a lost worker.
+            patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
+            patch.object(utils, "set_sigterm_handler", _nothing),
+            patch.object(ray._private.worker, "print_to_stdstream", _nothing),
+        ):
+            stack.enter_context(change)
+        cpus = min(options.cpus or sys.maxsize, allowed_cpus())
+        stack.enter_context(_local(cpus) if local else _joined(str(options.address)))
+        yield Session(shared=not local, most_cpus=options.cpus)
+
+
+def _nothing(*args: object, **kwargs: object) -> None:
+    pass
+
+
+@contextmanager
+def _local(cpus: int) -> Iterator[None]:
+    # Ray's sockets go in this folder, and a socket's whole path has to fit in about 100 bytes.
+    parent = None if len(tempfile.gettempdir()) < 20 or sys.platform == "win32" else "/tmp"
+    with (
+        tempfile.TemporaryDirectory(prefix="hgsfi", dir=parent, ignore_cleanup_errors=True) as scratch,
+        # A token of our own keeps other users out, and leaves no file in the home folder.
+        patch.dict(os.environ, _LOCAL_ENVIRONMENT, RAY_AUTH_TOKEN=secrets.token_hex(32)),
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # The dashboard starts even when off, and probes cloud metadata addresses. The others only cost time.
+        patch.multiple(Node, start_api_server=_nothing, start_monitor=_nothing, start_log_monitor=_nothing),
+        patch.object(Node, "kill_all_processes", _kill_at_once),
+        ExitStack() as stack,
+    ):
+        AuthenticationTokenLoader.instance().reset_cache()
+        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+        stack.callback(ray.shutdown)
+        with _signals_withheld():
+            # Saying that there are no TPUs skips another probe.
+            options: dict[str, Any] = {"num_cpus": cpus, "num_gpus": 0, "resources": {"TPU": 0}, **_QUIET}
+            ray.init("local", include_dashboard=False, _temp_dir=scratch, **options)
+        yield
+
+
+@contextmanager
+def _signals_withheld() -> Iterator[None]:
+    """Processes started in here never hear the stop signals, which Slurm and terminals send to all at once.
+
+    So Ray lives until the driver has saved. Linux kills it if the driver dies; elsewhere that takes a signal.
+    """
+    with ExitStack() as stack:
+        if sys.platform == "linux":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
+def _kill_at_once(node: Node, **manner: bool) -> None:
+    """Ray's own way takes over a second, and returns while workers still run. None has anything to save."""
+    children = [started.process for kind in node.all_processes.values() for started in kind]
+    family = []
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(child.pid)
+            parent.suspend()  # so that it starts no further worker
+            family += parent.children(recursive=True)
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    deadline = time.monotonic() + 5
+    while any(map(_is_alive, family)) and time.monotonic() < deadline:
+        time.sleep(0.005)
+    for child in children:
+        child.kill()
+        child.wait()
+    node.all_processes.clear()
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return bool(process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    if "://" in address:
+        raise InputError(
+            "cluster.address must be auto or the head's host:port, used on a node of the cluster"
+        )
+    # Ray keeps trying an unreachable address for many minutes, and cannot be told to stop.
+    attempt: Future[object] = Future()
+    threading.Thread(target=_connect, args=(address, attempt), daemon=True).start()
+    try:
+        attempt.result(_JOIN_SECONDS)
+    except Exception as error:
+        cause = " ".join(str(error.__cause__ or error).split()) or f"no answer in {_JOIN_SECONDS} s"
+        raise InputError(f"cannot join the Ray cluster at {address}: {cause}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _connect(address: str, attempt: Future[object]) -> None:
+    try:
+        attempt.set_result(ray.init(address, **_QUIET))
+    except Exception as error:
+        attempt.set_exception(error)

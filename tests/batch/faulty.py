@@ -1,0 +1,74 @@
+"""A plug-in method that fits a line, and misbehaves on request."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_info
+
+from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.tree import Forest, with_free_constants
+from hgsfi_dist.kernels.fits import LmSettings
+from hgsfi_dist.kernels.rows import Rows
+from hgsfi_dist.methods.protocol import GENERATION, Method, Outcome
+from hgsfi_dist.methods.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class FaultySettings(Settings):
+    fault: str = setting("", "faulty.fault", "What goes wrong")
+    trigger: str = setting("", "faulty.trigger", "If given, the fault happens once, when this file exists")
+    duration: float = setting(0.0, "faulty.duration", "Seconds spent scoring models")
+    trace: str = setting("", "faulty.trace", "A folder that gets a file for each finished search")
+
+
+def _raise():
+    raise ZeroDivisionError("asked to")
+
+
+FAULTS = {
+    "raise": _raise,
+    "exit": lambda: sys.exit(3),
+    "hang": lambda: time.sleep(1e6),
+    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "freeze": lambda: os.kill(os.getpid(), signal.SIGSTOP),
+}
+
+
+def prepare():
+    logging.getLogger("hgsfi_dist").warning("The faulty method is ready.")
+
+
+def _is_triggered(settings):
+    """The trigger is used up, by exactly one of the runs that race for it."""
+    try:
+        if settings.trigger:
+            Path(settings.trigger).unlink()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def search(data, settings, seed, meter):
+    if settings.fault and _is_triggered(settings):
+        FAULTS[settings.fault]()
+    end = time.monotonic() + settings.duration
+    while time.monotonic() < end:
+        time.sleep(0.02)
+        meter.spend(1)
+    line = with_free_constants(parse(f"{seed % 97 + 2}*{data.names[0]} + 1", data.names))
+    fits = meter.fit(Forest.of([line]), Rows.of(data.inputs, data.target), LmSettings(max_iterations=1))
+    history = np.zeros(2, GENERATION)
+    history["generation"], history["best_ss_resid"] = [0, 1], fits.squared[0]
+    if settings.trace:
+        threads = max(library["num_threads"] for library in threadpool_info())
+        Path(settings.trace, str(seed)).write_text(f"{os.getpid()} {threads}")
+    return Outcome(fits.forest.tree(0), -fits.squared[0], "done", history)
+
+
+METHOD = Method("faulty", "1", FaultySettings, __name__)

@@ -1,0 +1,88 @@
+"""Batches on a real local Ray."""
+
+import os
+import signal
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from hgsfi_dist.batch.options import ClusterOptions, Progress
+from hgsfi_dist.batch.plan import Plan
+from hgsfi_dist.batch.runner import run_batch
+from hgsfi_dist.batch.session import allowed_cpus
+from hgsfi_dist.data.problems import Truth
+from hgsfi_dist.store.loading import load_results
+from tests.batch.support import LINE, assert_same_results, cell, store_here
+
+
+def test_results_do_not_depend_on_cores_order_or_the_pool(tmp_path):
+    wave = replace(LINE, name="wave", truth=Truth("sin(3*x) + x**2", ("x",), ((0.0, 2.0),)), points=2000)
+    search = {"population": 60, "max_generations": 4}
+    cells = (cell(3, "hgsfi", wave, **search), cell(2, "hgsfi", wave, lm=False, **search))
+    store_here(tmp_path / "here", *cells)
+    for name, cpus, fit_pool in (("alone", 1, True), ("pooled", 2, True), ("auto", 2, "auto")):
+        outcome = run_batch(Plan(cells), tmp_path / name, ClusterOptions(cpus=cpus), fit_pool)
+        assert outcome.progress == Progress(planned=5, finished=5)
+        assert_same_results(outcome.batch, load_results(tmp_path / "here"))
+
+
+def test_each_fault_costs_only_its_own_run(tmp_path, capfd):
+    for name in ("raise", "kill", "freeze"):
+        (tmp_path / name).touch()
+    cells = {
+        "raises once": cell(4, fault="raise", trigger=str(tmp_path / "raise")),
+        "killed once": cell(2, fault="kill", trigger=str(tmp_path / "kill")),
+        "frozen once": cell(1, fault="freeze", trigger=str(tmp_path / "freeze")),
+        "exits": cell(1, fault="exit"),
+        "hangs": cell(1, fault="hang"),
+        "kills": cell(1, fault="kill"),
+        "slow but alive": cell(1, duration=4.0),
+        "bystanders": cell(30),
+    }
+    out, notices = tmp_path / "out", []
+    before, handler = psutil.Process().children(recursive=True), signal.getsignal(signal.SIGTERM)
+    outcome = run_batch(
+        Plan(tuple(cells.values())), out, ClusterOptions(hang_seconds=3), on_notice=notices.append
+    )
+
+    assert outcome.progress == Progress(planned=41, finished=37, failed=4)
+    runs = outcome.batch.runs
+    errors = runs[runs["status"] == "failed"].set_index("cell_id")["error"]
+    causes = {
+        "raises once": "ZeroDivisionError: asked to",
+        "exits": "SystemExit",
+        "hangs": "hung",
+        "kills": "died",
+    }
+    for name, cause in causes.items():
+        assert cause in errors[cells[name].cell_id]
+    counted = outcome.batch.summary.set_index("cell_id").loc[cells["raises once"].cell_id]
+    assert (counted["runs"], counted["failed"]) == (4, 1)
+    assert notices == ["The faulty method is ready.", "A worker was lost. Its runs are tried again."]
+    assert capfd.readouterr() == ("", "")
+    assert psutil.Process().children(recursive=True) == before
+    assert signal.getsignal(signal.SIGTERM) == handler
+
+    again = run_batch(Plan((cells["raises once"],)), out)
+    assert again.progress == Progress(planned=4, reused=3, finished=1)
+    assert len(again.batch.runs) == 41
+
+
+def test_workers_keep_to_their_cores(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "8")
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    (tmp_path / "trace").mkdir()
+    run_batch(Plan((cell(12, duration=0.1, trace=str(tmp_path / "trace")),)), tmp_path / "out")
+    [(_, threads)] = {tuple(path.read_text().split()) for path in (tmp_path / "trace").iterdir()}
+    assert threads == "1"
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_affinity_limits_the_cores():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        assert allowed_cpus() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
