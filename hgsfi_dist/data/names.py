@@ -53,8 +53,10 @@ def loosely(name: str) -> str:
 
 def find_name(wanted: str, names: Sequence[str], key: str, kind: str = "column") -> int:
     """The position of the name that the setting `key` means: exactly, loosely, or by its alias."""
+    if names.count(wanted) == 1:
+        return names.index(wanted)
     loose = [loosely(name) for name in names]
-    for spelling, among in ((wanted, names), (loosely(wanted), loose), (wanted, aliases(names))):
+    for spelling, among in ((loosely(wanted), loose), (wanted, aliases(names))):
         found = [position for position, name in enumerate(among) if name == spelling]
         if len(found) == 1:
             return found[0]

@@ -13,14 +13,12 @@ from hgsfi_dist.fitting.uncertainty import Linearised, linearise
 from hgsfi_dist.kernels.fits import Fits, LmSettings, Stop, fit_forest
 from hgsfi_dist.kernels.rows import Rows
 
-PROJECTED = LmSettings(
-    damping_up=4.0,
-    damping_down=5.0,
-    scale_damping=True,
-    absolute_tolerance=0.0,
-    relative_tolerance=1e-15,
-    solve_linear=True,
+# Raising the damping by less than it is lowered suits curved valleys.
+MARQUARDT = LmSettings(
+    damping_up=2.0, damping_down=3.0, scale_damping=True, absolute_tolerance=0.0, relative_tolerance=1e-15
 )
+LEVENBERG = MARQUARDT._replace(scale_damping=False)
+PROJECTED = MARQUARDT._replace(solve_linear=True, damping_up=4.0, damping_down=5.0)
 
 _OFFSET = 1e-10  # the share of the sum of squares that a further step may still promise at a minimum
 _ROUNDING = 64 * np.finfo(float).eps  # a formula's relative error from rounding alone

@@ -15,10 +15,11 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in, parse
 from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.expression.tree import Floats, Tree
-from hgsfi_dist.fitting.descent import PROJECTED, Descent, Model, descend
+from hgsfi_dist.fitting.descent import LEVENBERG, MARQUARDT, PROJECTED, Descent, Model, descend
 from hgsfi_dist.fitting.frames import numbers_in, place
 from hgsfi_dist.fitting.settings import FitSettings
 from hgsfi_dist.fitting.starts import search_start
+from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.kernels.rows import Rows
 
@@ -170,16 +171,19 @@ def fit_reading(
 
 def _best_descent(model: Model, given: Floats, data: Dataset, settings: FitSettings) -> tuple[Descent, bool]:
     rows = Rows.of(data.inputs, data.target, data.weights)
-    projected = PROJECTED._replace(max_iterations=settings.max_iterations)
+
+    def descent(start: Floats, lm: LmSettings) -> Descent:
+        return descend(model, start, data, rows, lm._replace(max_iterations=settings.max_iterations))
+
     tried: list[tuple[Descent, bool]] = []
     if not np.isnan(given).any():
-        # Solving for the linear constants discards their starting values, which now and then were needed.
-        for lm in (projected, projected._replace(solve_linear=False)):
-            tried.append((descend(model, given, data, rows, lm), False))
+        # Projection reaches furthest, but discards the linear constants' starts, and so may swap like terms.
+        for lm in (MARQUARDT, LEVENBERG, PROJECTED):
+            tried.append((descent(given, lm), False))
             if tried[-1][0].converged:
                 return tried[-1]
     if settings.search and (found := search_start(model, given, data, settings.seed)) is not None:
-        tried.append((descend(model, found, data, rows, projected), True))
+        tried.append((descent(found, PROJECTED), True))
     finite = [entry for entry in tried if math.isfinite(entry[0].local.squared)]
     if not finite:
         where = "for any starting values tried" if settings.search else "at the starting values"
