@@ -75,7 +75,11 @@ def _number(value: float, digits: int | None) -> str:
         return "pi"
     if value.is_integer() and abs(value) < 1e6:
         return str(int(value))
-    return repr(value) if digits is None else f"{value:.{digits}g}"
+    if digits is None:
+        return repr(value)
+    rounded = f"{value:.{digits}g}"
+    # 1.00004 must not pass for an exact 1.
+    return f"{value:#.{digits}g}".rstrip(".") if _WHOLE_NUMBER.fullmatch(rounded) else rounded
 
 
 def _safe_for_integer_columns(base: _Text, exponent: _Text) -> tuple[_Text, _Text]:

@@ -67,6 +67,16 @@ def plan(tree: Tree, columns: Floats, work: Workspace, may_reside: bool) -> int:
 
 
 @kernel
+def make_all_live(tree: Tree, work: Workspace) -> None:
+    """Ask for the adjoint of every node, not only of those above a free constant."""
+    for i in range(len(tree)):
+        work.live[i] = True
+    for k in range(work.n_order):
+        work.live_order[k] = work.order[k]
+    work.n_live = work.n_order
+
+
+@kernel
 def plan_derivatives(tree: Tree, work: Workspace, unused: int) -> None:
     """Number the free constants, shared ones first, and lay out the adjoints."""
     count = 0

@@ -66,7 +66,7 @@ def sweep(tree: Tree, columns: Floats, work: Workspace, loss: Loss, task: Pass) 
             if loss.absolute:
                 _reweighted_residuals(vectors, rows, written, (loss.dead_zone, loss.smoothing))
             else:
-                _weighted_residuals(vectors, rows, written, ())
+                weighted_residuals(vectors, rows, written, ())
             backward(tree, work, first_row, vectors)
             _add_products(work, task.normal, vectors)
     return Errors(absolute if loss.absolute else squared, squared, absolute)
@@ -136,7 +136,7 @@ def _error_sums(
 
 
 @row_loop()
-def _weighted_residuals(y: Lanes, root: Lanes, model: Lanes) -> list[Lanes]:
+def weighted_residuals(y: Lanes, root: Lanes, model: Lanes) -> list[Lanes]:
     return [(y - model) * root, root]
 
 

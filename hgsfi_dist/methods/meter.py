@@ -1,5 +1,6 @@
 """Counts a run's work, holds it to its budget, and hands its fits to whoever does them."""
 
+import math
 import time
 from typing import NamedTuple
 
@@ -8,9 +9,9 @@ from hgsfi_dist.kernels.fits import Fits, LmSettings, fit_forest
 from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.methods.settings import Budget
 
-# Nodes times rows times iterations that one core does in about a tenth of a second. Between two such chunks
-# the clock and Ctrl-C are heard.
-_CHUNK_WORK = 2e8
+# Fits go in chunks, between which the clock and Ctrl-C are heard. Their size changes no result.
+_FIRST_CHUNK_WORK = 2e8  # nodes times rows times iterations
+_CHUNK_SECONDS = 0.25
 
 
 class Fitter:
@@ -18,6 +19,7 @@ class Fitter:
 
     cores = 1
     remote_cpu_seconds = 0.0
+    evaluations = 0  # over all runs; while it rises, the run is not hanging
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
         return fit_forest(forest, rows, settings)
@@ -36,6 +38,7 @@ class Meter:
         self.evaluations = 0
         self.stop_reason: str | None = None  # "max_evaluations" or "max_seconds", once the budget is spent
         self.milestones: list[Milestone] = []
+        self._chunk_work = _FIRST_CHUNK_WORK
         self._started = time.perf_counter()
         self._cpu_at_start = time.thread_time() + self.fitter.remote_cpu_seconds
 
@@ -55,6 +58,7 @@ class Meter:
         if self.stop_reason or not evaluations:
             return
         self.evaluations += evaluations
+        self.fitter.evaluations += evaluations
         if self.budget.max_evaluations and self.evaluations >= self.budget.max_evaluations:
             self.stop_reason = "max_evaluations"
         elif self.budget.max_seconds and time.perf_counter() - self._started >= self.budget.max_seconds:
@@ -62,15 +66,24 @@ class Meter:
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
         """Fit and score the trees in order. The result is shorter than the forest if the budget runs out."""
-        nodes_per_chunk = _CHUNK_WORK * self.fitter.cores / (rows.n_rows * (1 + settings.max_iterations))
+        work_per_node = rows.n_rows * (1 + settings.max_iterations)
         done, parts = 0, []
         while allowed := self.allowance(forest.n_trees - done):
-            fitting = int(forest.starts.searchsorted(forest.starts[done] + nodes_per_chunk)) - done
-            count = min(allowed, max(fitting, 4 * self.fitter.cores - 3))
-            parts.append(self.fitter.fit(forest.part(done, done + count), rows, settings))
+            reach = forest.starts[done] + int(self._chunk_work / work_per_node)
+            count = min(allowed, max(int(forest.starts.searchsorted(reach)) - done, self.fitter.cores))
+            chunk, started = forest.part(done, done + count), time.perf_counter()
+            parts.append(self.fitter.fit(chunk, rows, settings))
+            self._pace(len(chunk.nodes) * work_per_node, started)
             self.spend(count)
             done += count
         return Fits.join(parts) if parts else fit_forest(forest.part(0, 0), rows, settings)
+
+    def _pace(self, work: int, started: float) -> None:
+        """Size the next chunk from the last, to end soon after the time limit at the latest."""
+        now = time.perf_counter()
+        left = self._started + (self.budget.max_seconds or math.inf) - now
+        paced = work * min(_CHUNK_SECONDS, max(left, 0.01)) / max(now - started, 1e-6)
+        self._chunk_work = min(paced, max(4 * work, self._chunk_work))
 
     def note_best(self, tree: Tree) -> None:
         """Record a new best model, so that the cost of the first success can be found afterwards."""

@@ -1,7 +1,7 @@
 """A method's settings: each declared once, with its key, default, meaning and allowed values."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -102,6 +102,10 @@ class Settings:
             hint = "".join(f"; did you mean {near}?" for near in get_close_matches(key, specs, 1))
             raise InputError(f"unknown setting {key}{hint}")
         return cls(**{specs[key].column: value for key, value in values.items()})
+
+    def idle_keys(self) -> Collection[str]:
+        """The settings that have no effect, given the values of the others."""
+        return ()
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults, by key. A setting added later leaves this as it was."""

@@ -1,5 +1,6 @@
 """What a user of `frontier` can choose."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from hgsfi_dist.expression.primitives import BY_NAME
@@ -22,3 +23,6 @@ class FrontierSettings(Settings):
     patience: int = setting(
         1_500_000, "frontier.patience", "Stop after this many models without a better choice", 1, 1e18
     )
+
+    def idle_keys(self) -> Collection[str]:
+        return () if self.loss == "dead_zone" else ("dead_zone",)
