@@ -78,7 +78,8 @@ class Comparison(NamedTuple):
         kind = "a ratio" if self.measure in _COSTS else "a difference"
         unit = " points" if self.measure in _RATES else ""
         evidence = f"95% interval {low} to {high}; corrected p = {self.p_corrected:.2g}; {self.pairs} pairs"
-        return f"{opening}: {first} against {second}, {kind} of {estimate}{unit} ({evidence}). {self.caution}".strip()
+        finding = f"{first} against {second}, {kind} of {estimate}{unit}"
+        return f"{opening}: {finding} ({evidence}). {self.caution}".strip()
 
     def figures(self) -> list[str]:
         values, bounds = (self.first_value, self.second_value), (self.estimate, self.low, self.high)

@@ -1,6 +1,7 @@
 """A figure: drawn by lets-plot only when asked for, as SVG for the page or as SVG or PDF for a paper."""
 
 import io
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,10 +10,11 @@ from typing import Any
 
 import lets_plot as lp
 import numpy as np
+import pandas as pd
 
-from hgsfi_dist.text import printable
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Ints
+from hgsfi_dist.text import printable
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -28,6 +30,7 @@ _THEME = lp.theme_light() + lp.theme(
     panel_grid_minor="blank",
     plot_message="blank",
     legend_key_size=14,
+    exponent_format=("e", -4, 6),
 )
 
 
@@ -80,6 +83,21 @@ def coloured_by(labels: list[str]) -> Any:
         + lp.guides(color=lp.guide_legend(ncol=columns))
         + lp.ggsize(WIDTH, HEIGHT + _LEGEND_ROW * (1 + len(labels) // columns))
     )
+
+
+def lines(points: pd.DataFrame, x: str, y: str, **style: Any) -> Any:
+    """A line for each `series`. lets-plot would print a complaint about one that has a single point."""
+    points = points.loc[np.isfinite(points[y]), [x, y, "series"]]
+    joined = points[points.duplicated("series", keep=False)]
+    return lp.geom_line(lp.aes(x, y, color="series"), data=joined, size=0.8, **style)
+
+
+def log_axis(scale: Any, name: str, values: Any) -> Any:
+    """Whole decades, with round ticks: lets-plot's own fall on numbers such as 0.0316."""
+    low, high = math.floor(math.log10(values.min())), math.floor(math.log10(values.max())) + 1
+    steps = (1, 3) if high - low < 3 else (1,)
+    ticks = [step * 10.0**power for power in range(high, low - 1, -1 - (high - low) // 7) for step in steps]
+    return scale(name, limits=(10.0**low, 10.0**high), breaks=ticks, labels=[f"{tick:g}" for tick in ticks])
 
 
 def thinned(count: int, most: int = MAX_POINTS) -> Ints:

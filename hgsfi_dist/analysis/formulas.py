@@ -1,11 +1,8 @@
 """The best formulas: rounded for reading, and beside a published one."""
 
-import math
 from collections.abc import Iterator
 
-import pandas as pd
-
-from hgsfi_dist.analysis.results import Results, Row
+from hgsfi_dist.analysis.results import Results
 from hgsfi_dist.analysis.table import Table, number
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.problems import Problem, values_of
@@ -17,22 +14,6 @@ DIGITS = 6
 
 def rounded(formula: str, problem: Problem) -> str:
     return spell(parse(formula, problem.names), problem.names, DIGITS)
-
-
-def best_of_each_method(results: Results, problem_id: str) -> list[tuple[Row, Row]]:
-    """(the summary's row, the run), by a measure that is the same under every setting."""
-    found = [
-        (row, run) for row in results.by_problem[problem_id] if (run := results.best_runs.get(row.cell_id))
-    ]
-    best: dict[str, tuple[Row, Row]] = {}
-    for row, run in sorted(found, key=lambda pair: _demerits(pair[1])):
-        best.setdefault(row.method, (row, run))
-    return list(best.values())
-
-
-def _demerits(run: Row) -> tuple[float, float]:
-    score = run.dead_zone_fitness if run.criterion == "dead_zone_fitness" else run.r2
-    return run.size if run.correct is True else math.inf, math.inf if pd.isna(score) else -score
 
 
 def published_formula_tables(results: Results) -> Iterator[Table]:
@@ -52,7 +33,7 @@ def _beside_published(results: Results, problem_id: str) -> Table:
     ]
     entries += [
         (row.setting, run.criterion_value, run.largest_error, run.size, rounded(run.formula, problem))
-        for row, run in best_of_each_method(results, problem_id)
+        for row, run in results.best_by_method[problem_id].values()
     ]
     rows = [
         {
@@ -64,5 +45,6 @@ def _beside_published(results: Results, problem_id: str) -> Table:
         for source, score, error, size, _ in entries
     ]
     notes = [f"{source}: {problem.target_name} = {text}" for source, *_, text in entries]
+    notes.append(problem.published.note)
     title = f"{results.titles[problem_id]}: each method's best formula beside the published one"
     return Table.of(f"{problem.name}-published", title, rows, notes)

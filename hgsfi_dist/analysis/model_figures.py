@@ -8,7 +8,7 @@ import lets_plot as lp
 import numpy as np
 import pandas as pd
 
-from hgsfi_dist.analysis.figure import COLOURS, Figure, coloured_by, plain, thinned
+from hgsfi_dist.analysis.figure import COLOURS, Figure, coloured_by, lines, log_axis, plain, thinned
 from hgsfi_dist.analysis.results import Row
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.problems import Problem, TableProblem, values_of
@@ -69,10 +69,10 @@ def fit_figures(problem: Problem, row: Row, run: Row, stem: str) -> Iterator[Fig
 
 
 def front_figure(fronts: Mapping[str, pd.DataFrame], stem: str) -> Iterator[Figure]:
-    """`fronts` has the front of each setting's best run."""
+    """`fronts` has each setting's formulas, with `chosen` set on that of its best run."""
     if fronts := {setting: front for setting, front in fronts.items() if front["rmse"].notna().any()}:
         held_out = any(front["held_out_rmse"].notna().any() for front in fronts.values())
-        title = "Accuracy against size in the best run; a ring marks its choice"
+        title = "Accuracy against size; a ring marks the best formula"
         yield Figure(
             f"{stem}-front", title + ", dashes the held-out error" * held_out, partial(_fronts, fronts)
         )
@@ -148,24 +148,28 @@ def _filled(points: pd.DataFrame, fill: str, rim: str) -> Any:
     return lp.geom_point(lp.aes("x", "y", fill=fill), data=points, shape=21, size=3.5, stroke=0.4, color=rim)
 
 
+def _undominated(formulas: pd.DataFrame) -> pd.DataFrame:
+    ordered = formulas.sort_values(["size", "rmse"])
+    return ordered[(ordered["rmse"] < ordered["rmse"].cummin().shift(fill_value=np.inf)) | ordered["chosen"]]
+
+
 def _fronts(fronts: Mapping[str, pd.DataFrame]) -> Any:
-    rows = pd.concat([front.assign(series=str(series)) for series, front in enumerate(fronts.values())])
+    rows = pd.concat(
+        [_undominated(front).assign(series=str(series)) for series, front in enumerate(fronts.values())]
+    )
     rows = rows[["size", "rmse", "held_out_rmse", "chosen", "series"]].dropna(subset="rmse")
     # A logarithmic axis has no place for an exact fit, so it goes at the level of rounding.
     floor = 1e-16 * (rows["rmse"].max() or 1.0)
     rows[["rmse", "held_out_rmse"]] = rows[["rmse", "held_out_rmse"]].clip(lower=floor)
     training = lp.aes("size", "rmse", color="series")
     return (
-        lp.geom_line(training, data=rows)
-        + lp.geom_line(
-            lp.aes("size", "held_out_rmse", color="series"),
-            data=rows.dropna(),
-            linetype="dashed",
-            show_legend=False,
-        )
+        lines(rows, "size", "rmse")
+        + lines(rows, "size", "held_out_rmse", linetype="dashed", show_legend=False)
         + lp.geom_point(training, data=rows, size=2)
         + lp.geom_point(training, data=rows[rows["chosen"]], shape=1, size=5, show_legend=False)
-        + lp.scale_y_log10("Root mean square error", format="~g")
+        + log_axis(
+            lp.scale_y_log10, "Root mean square error", rows[["rmse", "held_out_rmse"]].stack().dropna()
+        )
         + lp.xlab("Size (nodes)")
         + coloured_by(list(fronts))
     )
@@ -178,7 +182,7 @@ def _progress(histories: Mapping[str, pd.DataFrame]) -> Any:
     ]
     mapping, rows = lp.aes("generation", "best_performance", color="series"), pd.concat(curves).dropna()
     return (
-        lp.geom_line(mapping, data=rows, size=0.8)
+        lines(rows, "generation", "best_performance")
         + lp.geom_point(mapping, data=rows.drop_duplicates("series", keep="last"), size=2)
         + lp.labs(x="Generation, from 0", y="Best fitness")
         + coloured_by(list(histories))

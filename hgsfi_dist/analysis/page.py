@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +16,7 @@ from hgsfi_dist.analysis.model_figures import column_names
 from hgsfi_dist.analysis.rate_figures import overview_figures
 from hgsfi_dist.analysis.results import Results
 from hgsfi_dist.analysis.sections import Sections
-from hgsfi_dist.analysis.table import MAX_SHOWN_ROWS, Table, number
+from hgsfi_dist.analysis.table import MAX_SHOWN_ROWS, groups_of, number
 from hgsfi_dist.analysis.tables import main_tables
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.expression.export import to_latex
@@ -62,7 +61,7 @@ class _Page:
         self.templates.tests["known"] = pd.notna
         self.templates.globals |= {
             "typeset": _typeset,
-            "spans": _spans,
+            "groups_of": groups_of,
             "counted": counted,
             "most": MAX_SHOWN_ROWS,
         }
@@ -110,12 +109,6 @@ class _Page:
             svg = figure.to_svg()
             self.bytes_used += len(svg)
             yield figure.title, Markup(svg)
-
-
-def _spans(table: Table) -> list[tuple[str, int]]:
-    """The first line of the headings: each group, and how many columns it covers."""
-    groups = [heading.rpartition("\n")[0] for heading in table.frame]
-    return [(group, len(list(columns))) for group, columns in groupby(groups)]
 
 
 def _typeset(formula: str, problem: Problem) -> Markup:

@@ -9,7 +9,7 @@ import lets_plot as lp
 import numpy as np
 import pandas as pd
 
-from hgsfi_dist.analysis.figure import COLOURS, Figure, coloured_by, plain, thinned
+from hgsfi_dist.analysis.figure import COLOURS, Figure, coloured_by, lines, log_axis, plain, thinned
 from hgsfi_dist.analysis.labels import label, spelled
 from hgsfi_dist.analysis.results import Results, Row, ranked
 from hgsfi_dist.analysis.table import number
@@ -51,7 +51,7 @@ def overview_figures(results: Results) -> Iterator[Figure]:
     rows = [row for row in results.rows if row.setting in settings]
     published = {pair.ours.cell_id: pair.theirs for pair in published_pairs(results)}
     correct = _CORRECT._replace(column="thesis_correct") if published else _CORRECT
-    crosses = "; crosses are the published rates" if published else ""
+    crosses = "; × is published" if published else ""
     for measure, theirs in ((_SUCCESS, "success_rate"), (correct, "correct_rate")):
         if len(results.problems) <= _MAX_PROBLEMS and len(settings) <= 4 and _has(rows, measure):
             marks = {cell_id: 100 * getattr(figures, theirs) for cell_id, figures in published.items()}
@@ -84,7 +84,9 @@ def sweep_figures(results: Results, rows: Sequence[Row], stem: str, scope: str) 
     if len(axes) == 1:
         for measure in measures:
             yield Figure(
-                f"{stem}-{measure.column}", f"{measure.name} {scope}", partial(_lines, axes, panels, measure)
+                f"{stem}-{measure.column}",
+                f"{measure.name} {scope}",
+                partial(_profile, axes, panels, measure),
             )
         return
     for rest, points in panels.items():
@@ -159,14 +161,14 @@ def _by_problem(results: Results, rows: Sequence[Row], measure: _Measure, publis
     )
 
 
-def _lines(
+def _profile(
     axes: dict[str, list[str]], panels: dict[str, list[tuple[Row, list[int]]]], measure: _Measure
 ) -> Any:
     entries = [(at[0], str(n), row) for n, points in enumerate(panels.values()) for row, at in points]
     points = pd.DataFrame(entries, columns=["x", "series", "row"])
     line = points[["x", "series"]].assign(y=[measure.of(row) for row in points["row"]])
     return (
-        lp.geom_line(lp.aes("x", "y", color="series"), data=line[np.isfinite(line["y"])])
+        lines(line, "x", "y")
         + _with_intervals(points, measure)
         + _axis(lp.scale_x_continuous, *next(iter(axes.items())))
         + coloured_by(list(panels))
@@ -214,7 +216,7 @@ def _success_curves(results: Results, rows: Sequence[Row], cost: str, name: str)
                 {"x": x, "y": 100 * np.r_[0, steps + 1, len(costs)] / len(each), "series": str(series)}
             )
         )
-    across = lp.scale_x_log10(name, format="~g") if cost == "cpu_seconds" else lp.xlab(name)
+    across = log_axis(lp.scale_x_log10, name, ends) if cost == "cpu_seconds" else lp.xlab(name)
     return (
         lp.geom_step(lp.aes("x", "y", color="series"), data=pd.concat(curves), size=0.8)
         + across

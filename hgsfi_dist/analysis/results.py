@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from hgsfi_dist.analysis.labels import distinguishing, problem_titles
@@ -14,6 +15,13 @@ from hgsfi_dist.store.schema import FAILED, OK
 
 # A row of the summary or of runs/, with its columns as attributes.
 Row = Any
+
+_EXACT = 1e-24  # a sum of squares below this share of the target's own is rounding
+
+
+class Best(NamedTuple):
+    row: Row  # of the summary
+    run: Row
 
 
 class Results:
@@ -80,18 +88,17 @@ class Results:
 
     @cached_property
     def best_runs(self) -> dict[str, Row]:
-        """By cell_id: the smallest correct formula, or else the fittest. Held-out rows have no say."""
-        runs = self.runs[self.runs["status"] == OK]
-        order = pd.DataFrame(
-            {
-                "correct_size": runs["size"].where(runs["correct"].astype(float) == 1),
-                "unfitness": -runs["dead_zone_fitness"].where(runs["criterion"] == "dead_zone_fitness"),
-                "own_unfitness": -runs["fitness"],
-                "size": runs["size"],
-            }
-        )
-        best = runs.loc[order.sort_values(list(order)).index].drop_duplicates("cell_id")
-        return {run.cell_id: run for run in best.itertuples()}
+        """By cell_id, best first."""
+        return {run.cell_id: run for run in best_of_cells(self.runs[self.runs["status"] == OK]).itertuples()}
+
+    @cached_property
+    def best_by_method(self) -> dict[str, dict[str, Best]]:
+        """By problem_id and then by method, best first."""
+        rows = {row.cell_id: row for row in self.rows}
+        found: dict[str, dict[str, Best]] = {problem_id: {} for problem_id in self.problems}
+        for cell_id, run in self.best_runs.items():
+            found[run.problem_id].setdefault(run.method, Best(rows[cell_id], run))
+        return found
 
     def read(self, table: str, run_ids: Collection[str]) -> dict[str, pd.DataFrame]:
         """These runs' rows of generations/ or fronts/, by run_id."""
@@ -99,6 +106,25 @@ class Results:
         for batch in reversed(self.batches):
             found |= dict(list(batch.read(table, run_ids).groupby("run_id")))
         return found
+
+
+def best_of_cells(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each cell's best finished run, and the best of those first. Held-out rows have no say.
+
+    The smallest correct formula wins, and then the problem's own fitness if it has one. Otherwise the method's
+    fitness decides within a cell, and the Bayesian information criterion between cells.
+    """
+    numbers = runs[["size", "fitness", "points", "ss_residual", "ss_uncorrected"]].astype(float)
+    squared = np.maximum(numbers["ss_residual"], _EXACT * numbers["ss_uncorrected"]) + 1e-300
+    demerits = numbers.assign(
+        correct_size=numbers["size"].where(runs["correct"].astype(float) == 1),
+        shortfall=-runs["dead_zone_fitness"].astype(float).where(runs["criterion"] == "dead_zone_fitness"),
+        unfitness=-numbers["fitness"],
+        information=numbers["points"] * np.log(squared) + numbers["size"] * np.log(numbers["points"]),
+    )
+    within = demerits.sort_values(["correct_size", "shortfall", "unfitness", "size"]).index
+    best = runs.loc[within, "cell_id"].drop_duplicates().index
+    return runs.loc[demerits.loc[best].sort_values(["correct_size", "shortfall", "information"]).index]
 
 
 def ranked(rows: Sequence[Row]) -> list[Row]:

@@ -3,26 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import pandas as pd
 
 from hgsfi_dist.analysis.comparisons import POOLED, Comparison, compare, comparison_table
 from hgsfi_dist.analysis.figure import Figure
-from hgsfi_dist.analysis.formulas import best_of_each_method, rounded
+from hgsfi_dist.analysis.formulas import rounded
 from hgsfi_dist.analysis.model_figures import fit_figures, front_figure, progress_figure
 from hgsfi_dist.analysis.rate_figures import leaders, overview_figures, success_figures, sweep_figures
-from hgsfi_dist.analysis.results import Results, Row, ranked
+from hgsfi_dist.analysis.results import Best, Results, Row, ranked
 from hgsfi_dist.analysis.table import Table, number
 from hgsfi_dist.analysis.tables import effort_table, main_tables
 from hgsfi_dist.store.schema import FAILED, FRONTS, GENERATIONS
 
 _MAX_CAUSE = 300
-
-
-class Best(NamedTuple):
-    row: Row  # of the summary
-    run: Row
 
 
 class Sections:
@@ -56,9 +50,9 @@ class Sections:
         beaten = {one.second for one in resolved if one.first == leader}
         ahead = {one.first for one in resolved if one.second == leader}
         findings = {
-            "It is better than {} on some measure, and not shown to be worse on any.": beaten - ahead,
-            "Against {}, it is better on some measures and worse on others.": beaten & ahead,
-            "It is worse than {} on some measure.": ahead - beaten,
+            "It beats {} beyond sampling error on at least one measure, and loses on none.": beaten - ahead,
+            "Against {} it wins on some measures and loses on others.": beaten & ahead,
+            "It loses to {} on at least one measure.": ahead - beaten,
             "Its differences from {} are not resolved.": rivals - beaten - ahead - {leader},
         }
         sentences = [text.format(_listed(names)) for text, names in findings.items() if names]
@@ -107,7 +101,7 @@ class Sections:
         """By problem_id: the best run of each leading setting, and each method's best of all."""
         runs, bests = self.results.best_runs, {}
         for problem_id, rows in self.results.by_problem.items():
-            shown = [row for row, _ in best_of_each_method(self.results, problem_id)] + leaders(rows)
+            shown = [row for row, _ in self.results.best_by_method[problem_id].values()] + leaders(rows)
             cell_ids = {row.cell_id for row in shown} & runs.keys()
             bests[problem_id] = [Best(row, runs[row.cell_id]) for row in rows if row.cell_id in cell_ids]
         return bests
@@ -117,12 +111,22 @@ class Sections:
         rows = results.by_problem[problem_id]
         yield from sweep_figures(results, rows, f"{stem}-sweep", f"on {stem}")
         yield from success_figures(results, rows, stem)
-        for row, run in best_of_each_method(results, problem_id):
+        for row, run in results.best_by_method[problem_id].values():
             yield from fit_figures(results.problems[problem_id], row, run, stem)
-        yield from front_figure(self._of_best_runs(leaders(rows), self._fronts), stem)
+        yield from front_figure(self._formulas_by_size(leaders(rows)), stem)
         for method in dict.fromkeys(row.method for row in rows):
             own = leaders([best.row for best in self.bests[problem_id] if best.row.method == method])
             yield from progress_figure(self._of_best_runs(own, self._histories), method, stem)
+
+    def _formulas_by_size(self, rows: Sequence[Row]) -> dict[str, pd.DataFrame]:
+        """The front of each setting's best run, with the answers of its other runs."""
+        fronts = self._of_best_runs(rows, self._fronts)
+        answers = self.results.runs[["size", "rmse", "held_out_rmse"]].assign(chosen=False)
+        return {
+            row.setting: pd.concat([fronts[row.setting], answers.iloc[self.results.positions[row.cell_id]]])
+            for row in rows
+            if row.setting in fronts
+        }
 
     def _of_best_runs(
         self, rows: Sequence[Row], stored: Mapping[str, pd.DataFrame]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Self
 
 import pandas as pd
@@ -37,6 +38,16 @@ def percent(share: Any, spec: str = ".1f") -> str:
     return number(100 * share, spec)
 
 
+def groups_of(headings: Iterable[str]) -> list[tuple[str, int, int]]:
+    """The first line of the headings: each group's name, and the start and stop of its columns."""
+    groups, start = [], 0
+    for name, members in groupby(heading.rpartition("\n")[0] for heading in headings):
+        stop = start + len(list(members))
+        groups.append((name, start, stop))
+        start = stop
+    return groups
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Cells are text. A heading `group\\npart` shares its first line with its neighbours in the group."""
@@ -66,7 +77,7 @@ class Table:
         return Table(self.name, self.title, self.frame.head(MAX_SHOWN_ROWS), (note, *self.notes))
 
     def to_csv(self) -> str:
-        cells = self.frame.map(_inert).set_axis([_inert(heading) for heading in self._headings()], axis=1)
+        cells = self.frame.map(inert).set_axis([inert(heading) for heading in self._headings()], axis=1)
         return str(cells.to_csv(index=False, lineterminator="\n"))
 
     def to_markdown(self) -> str:
@@ -105,7 +116,7 @@ class Table:
         return [self._headings(), *self.frame.to_numpy().tolist()]
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
     is_figure = re.fullmatch(r"-|[-+]?[\d.,]+(e[-+]\d+)?", cell)
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) and not is_figure else cell

@@ -97,7 +97,8 @@ def effort_table(results: Results) -> Table:
     notes = [
         "The expected cost is all that the runs spent, the unsuccessful ones too, divided by the successes. "
         "It is inf where no run succeeded.",
-        "Koza's effort is the fewest individuals that give a success with 99% certainty, over all run lengths.",
+        "Koza's effort is the number of individuals that gives a success with 99% certainty, if runs are "
+        "restarted at the best generation.",
         *count_notes(results.rows)[1:],
     ]
     return _without_empty_columns(Table.of("effort", "The cost of a success", rows, notes))

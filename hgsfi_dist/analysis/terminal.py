@@ -1,54 +1,88 @@
 """Tables in a terminal, and as plain lines in a pipe."""
 
-from collections.abc import Iterable
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as Grid
-from rich.text import Text
 
-from hgsfi_dist.analysis.table import Table
+from hgsfi_dist.analysis.table import Table, groups_of
 
 _PIPED_NOTE_WIDTH = 100
-_UNBOUNDED = 100_000
-# A line of dashes under the headings, and nothing else.
-_RULED = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+
+
+class _Column(NamedTuple):
+    heading: str
+    cells: list[str]  # the heading's last line first
+    numeric: bool
 
 
 def print_tables(tables: Iterable[Table]) -> None:
-    console = Console()
-    prose_width = console.width if console.is_terminal else _PIPED_NOTE_WIDTH
-    if not console.is_terminal:
-        console.width = _UNBOUNDED  # a row stays one line, for grep
+    console = Console(highlight=False)
+    # In a pipe a row stays one line, for grep.
+    width, note_width = (console.width,) * 2 if console.is_terminal else (sys.maxsize, _PIPED_NOTE_WIDTH)
     for table in map(Table.abridged, tables):
-        with console.capture() as captured:
-            console.print(Text(f"\n{table.title}", "bold"), width=prose_width)
-            console.print(_grid(table, console.width))
-            for note in table.notes:
-                console.print(Text(note, "dim"), width=prose_width)
-        print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
+        console.out(f"\n{textwrap.fill(table.title, note_width)}", style="bold")
+        print("\n\n".join(_blocks(table, width)))
+        for note in table.notes:
+            print(textwrap.fill(note, note_width, subsequent_indent="  ", break_on_hyphens=False))
 
 
-def _grid(table: Table, width: int) -> Grid:
-    headings = _stacked(list(table.frame))
-    widths = [
-        max(map(cell_len, [*heading.split("\n"), *cells]))
-        for heading, (_, cells) in zip(headings, table.frame.items(), strict=True)
+def _blocks(table: Table, width: int) -> Iterator[str]:
+    """The table, in several blocks if it is too wide. Each starts with the first column."""
+    first, *rest = [
+        _Column(heading, [heading.rpartition("\n")[2], *cells], numeric)
+        for (heading, cells), numeric in zip(table.frame.items(), table.numeric, strict=True)
     ]
-    roomy = sum(widths) + 2 * (len(widths) - 1) <= width
-    grid = Grid(box=_RULED, show_edge=False, pad_edge=False, padding=(0, 0, 0, int(roomy)))
-    for heading, numeric in zip(headings, table.numeric, strict=True):
-        grid.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
-    for row in table.frame.to_numpy():
-        grid.add_row(*map(Text, row))
-    return grid
+    while True:
+        count = len(rest)
+        while count > 1 and _width([first, *rest[:count]], 1) > width:
+            count -= 1
+        block, rest = [first, *rest[:count]], rest[count:]
+        yield "\n".join(line.rstrip() for line in _lines(block, 2 if _width(block, 2) <= width else 1))
+        if not rest:
+            return
 
 
-def _stacked(headings: list[str]) -> list[str]:
-    """The headings with each group named only over its first column."""
-    groups = [heading.rpartition("\n")[0] for heading in headings]
-    return [
-        heading.removeprefix(f"{group}\n") if group == before else heading
-        for heading, group, before in zip(headings, groups, ["", *groups], strict=False)
+def _widths(columns: Sequence[_Column], gap: int) -> list[int]:
+    """A group's first column grows if the group's name needs the room."""
+    widths = [max(map(cell_len, column.cells)) for column in columns]
+    for name, start, stop in groups_of(column.heading for column in columns):
+        widths[start] += max(0, cell_len(name) - _joined(widths[start:stop], gap))
+    return widths
+
+
+def _width(columns: Sequence[_Column], gap: int) -> int:
+    return _joined(_widths(columns, gap), gap)
+
+
+def _joined(widths: Sequence[int], gap: int) -> int:
+    return sum(widths) + gap * (len(widths) - 1)
+
+
+def _lines(columns: Sequence[_Column], gap: int) -> Iterator[str]:
+    widths, between = _widths(columns, gap), " " * gap
+    names = []
+    for name, start, stop in groups_of(column.heading for column in columns):
+        room = _joined(widths[start:stop], gap)
+        spanning = name and stop - start > 1
+        names.append(
+            f" {name} ".center(room, "-")
+            if spanning and room > len(name) + 3
+            else _padded(name, room, columns[start].numeric)
+        )
+    if "".join(names).strip():
+        yield between.join(names)
+    cells = [
+        [_padded(cell, width, column.numeric) for cell in column.cells]
+        for column, width in zip(columns, widths, strict=True)
     ]
+    heading, *rows = map(between.join, zip(*cells, strict=True))
+    yield from (heading, "-" * _joined(widths, gap), *rows)
+
+
+def _padded(text: str, width: int, numeric: bool) -> str:
+    room = " " * (width - cell_len(text))
+    return room + text if numeric else text + room

@@ -24,7 +24,7 @@ class Pair(NamedTuple):
 
 
 def published_pairs(results: Results) -> list[Pair]:
-    """Each published row with the cell that repeats it. Of several, that is the one on the thesis's settings."""
+    """Each published row with the cell that repeats it. Of several, the one on the thesis's settings."""
     # Each suite shows its own tables, so a problem that two batches share may come with two sets of rows.
     problems = {id(cell.problem): cell.problem for batch in results.batches for cell in batch.cells}
     published = dict.fromkeys((p.problem_id, row) for p in problems.values() for row in p.published.figures)
@@ -66,8 +66,8 @@ def _success_table(results: Results, table: int, pairs: list[Pair]) -> Table:
             "Generations\nours": mean_and_margin(ours.mean_generations, ours.margin_generations),
             "Generations\nSD": number(ours.sd_generations, ".1f"),
             "Generations\nthesis": mean_mark + number(theirs.mean_generations, "g"),
-            "CPU\nours s": number(ours.mean_cpu_seconds, ".3f"),
-            "CPU\nthesis min": number(theirs.cpu_minutes, "g"),
+            "CPU s\nours": number(ours.mean_cpu_seconds, ".3f"),
+            "CPU min\nthesis": number(theirs.cpu_minutes, "g"),
         }
         for (ours, theirs), rate_mark, mean_mark in zip(pairs, rate_marks, mean_marks, strict=True)
     ]

@@ -74,7 +74,6 @@ def _write(report: "Report", flags: Namespace) -> None:
 
 def _run_id(report: "Report", flags: Namespace) -> str:
     """The run that the flags mean. An index may mean one in each setting, and then the user must choose."""
-    from hgsfi_dist.analysis.formulas import best_of_each_method
     from hgsfi_dist.data.names import find_name
 
     results = report.results
@@ -84,10 +83,10 @@ def _run_id(report: "Report", flags: Namespace) -> str:
         problem_id = list(results.titles)[position]
         runs = runs[runs["problem_id"] == problem_id]
         if not flags.run:
-            best = best_of_each_method(results, problem_id)
+            best = list(results.best_by_method[problem_id].values())
             if not best:
                 raise InputError(f"no run of {flags.problem} has finished")
-            return str(best[0][1].run_id)
+            return str(best[0].run.run_id)
     runs = runs[(runs["run_id"] == flags.run) | (runs["run"].astype(str) == flags.run)]
     if runs.empty:
         raise InputError(f"no run has the run_id or index {flags.run!r}")
