@@ -9,6 +9,7 @@ from hgsfi_dist.analysis.statistics import mean_margin
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.text import counted
 
 _NEGLIGIBLE = 0.05  # a smaller share of the linear fit's error is not worth a more complex formula
 _ROUNDING = 1e-9  # errors below this share of the target's spread are all alike
@@ -39,8 +40,8 @@ def fit_linear(train: Dataset) -> LinearFit:
 
 def verdict(formula: Floats, linear: Floats, held_out: Dataset) -> str:
     """What the two sets of predictions for the held-out rows allow one to say, in a sentence."""
-    if lost := np.count_nonzero(~np.isfinite(formula)):
-        return f"The formula has no finite value on {lost:,} of the held-out rows: it is no better than a linear fit."
+    if lost := int(np.count_nonzero(~np.isfinite(formula))):
+        return f"The formula is no better than a linear fit: it is not finite on {counted(lost, 'row')}."
     ours, theirs = (Measures(values, held_out.target, held_out.weights) for values in (formula, linear))
     floor = _ROUNDING * float(np.ptp(held_out.target))
     if ours.rmse + floor >= (1 - _NEGLIGIBLE) * theirs.rmse:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 _USAGE = """\
 usage: hgsfi fit FORMULA data.path=FILE data.target=COLUMN [start.NAME=VALUE ...] [key=value ...]
 
-Fits the constants of a formula to every row of a table, by least squares. Each name in the formula that is not
-a column is a constant. Exit status is 0 only if the fit converged.
+Fits the constants of a formula to every row of a table, by least squares. Each name in the formula that is
+not a column is a constant. Exit status is 0 only if the fit converged.
 
   hgsfi fit "a*speed**b" data.path=pump.csv data.target=flow start.b=1
 """
@@ -106,6 +106,7 @@ def _error_text(error: float) -> str:
 def _outcome_lines(fit: "FormulaFit") -> Iterator[str]:
     origin = "starting values found by a search" if fit.searched else "your starting values"
     yield from ("", f"After {counted(fit.iterations, 'iteration')} from {origin}, {fit.stop_reason}.")
-    yield f"Residual sum of squares: {fit.residual_sum_of_squares:.10g}; degrees of freedom: {fit.degrees_of_freedom:,}."
+    yield f"Residual sum of squares: {fit.residual_sum_of_squares:.10g}"
+    yield f"Degrees of freedom: {fit.degrees_of_freedom:,}"
     if fit.undetermined:
         yield f"The data cannot determine {', '.join(fit.undetermined)}: other values fit just as well."

@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from hgsfi_dist.analysis.held_out import fit_linear, verdict
-from hgsfi_dist.analysis.table import Table, number
-from hgsfi_dist.analysis.table import inert
+from hgsfi_dist.analysis.table import Table, inert, number
 from hgsfi_dist.analysis.terminal import print_tables
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.cli.table_text import columns_table, formula_lines, omission_lines, say

@@ -32,6 +32,8 @@ def refuse_totals(grid: Grid, target: Column, inputs: Sequence[Column], settings
     if found is not None and rows[found] != settings.last_row:
         at_end = len(rows) - found <= len(labelled) + 1 and found > 0
         way_out = f"set data.last_row={rows[found] - 1} to leave it out" if at_end else "remove it"
+        if found == len(rows) - 1:
+            way_out += f", or to {rows[found]} if it is data"
         raise InputError(f"row {rows[found]} looks like a totals row; {way_out}")
 
 

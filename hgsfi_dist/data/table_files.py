@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,7 +27,7 @@ MAX_WORKBOOK_MB = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # The likeliest first. Left to choose among all code pages, the detector takes a lone ° for Chinese.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
-_BLOCK = 1 << 20
+_START = 1 << 16  # bytes that show the encoding
 
 
 def read_grid(path: Path, settings: TableSettings) -> Grid:
@@ -55,7 +54,7 @@ def _check_file_size(path: Path, limit: int) -> None:
 def _read_text(path: Path, settings: TableSettings) -> Grid:
     _check_file_size(path, MAX_TEXT_MB)
     with path.open("rb") as raw:
-        start = b"".join(raw.readlines(1 << 16))
+        start = b"".join(raw.readlines(_START))
     # An even length ends on a whole character in UTF-16 too.
     matches = from_bytes(start[: len(start) & ~1], cp_isolation=_ENCODINGS)
     encoding = settings.encoding or min(
@@ -71,9 +70,9 @@ def _read_text(path: Path, settings: TableSettings) -> Grid:
     except LookupError:
         raise InputError(f"data.encoding: there is no text encoding {encoding!r}") from None
     with text:
-        count = 1 + sum(block.count("\n") for block in iter(partial(text.read, _BLOCK), ""))
+        count = sum(1 for _ in text)
         text.seek(0)
-        separator = _separator(text.readlines(_BLOCK // 4)[:HEAD_ROWS], settings)
+        separator = _separator(text.readlines(4 * _START)[:HEAD_ROWS], settings)
         text.seek(0)
         return gather(_split(text, separator, strict=True), count, settings, separator)
 

@@ -58,15 +58,15 @@ def find_layout(head: Sequence[Row], settings: TableSettings) -> Layout:
 def _likeliest_header(
     filled: list[tuple[int, Row]], width: int, numeric: tuple[int, ...], target: str
 ) -> int | None:
-    """Of the rows above the first data row, the fullest that is as wide as the data and names the target."""
+    """Of the rows above the first data row, the fullest that names the target and is as wide as the data."""
     ranks = {}
     for number, row in filled:
-        names_target = target in map(loosely, row)
         if numeric and all(position < len(row) and is_number(row[position]) for position in numeric):
             break
         words = sum(bool(cell.strip()) and not is_number(cell) for cell in row)
+        names_target = sum(map(bool, row)) > 1 and target in map(loosely, row)
         # Between equals, a title stands above the header and units below it.
-        ranks[number] = (_fits(row, width), names_target, words, number if names_target else -number)
+        ranks[number] = (names_target, _fits(row, width), words, number if names_target else -number)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 

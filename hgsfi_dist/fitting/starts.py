@@ -67,7 +67,7 @@ def _draw(data: Dataset, shape: tuple[int, int], random: np.random.Generator) ->
 
 
 def _survivors(constants: Floats, errors: Floats, given: Floats) -> tuple[Floats, Floats]:
-    """The best few minima. Of equal ones, such as a width and its negative, the nearest to the given values."""
+    """The best few minima. Of equal ones, such as a width and its negative, the nearest to `given`."""
     order = np.argsort(errors)[: np.count_nonzero(np.isfinite(errors))]
     constants, errors = constants[order], errors[order]
     minimum = np.cumsum(errors > np.roll(errors, 1) * (1 + _SAME))

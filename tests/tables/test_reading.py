@@ -1,0 +1,245 @@
+"""Files as people save them give the clean file's numbers, or a message that names the cause."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hgsfi_dist.data import table_rows
+from hgsfi_dist.data.table_settings import TableSettings
+from hgsfi_dist.data.tables import read_table
+from hgsfi_dist.errors import InputError
+
+PUMP = pd.DataFrame(
+    {
+        "t °C": [-3.25, 0.1, 7.5, 1e-7, 12.0, 20.75],
+        "speed": [950, 1080, 1210, 1340, 1470, 1600],
+        "flow": [1200.5, 1277.75, 1509.5, 1895.75, 2436.5, 1000 / 3],
+    }
+)
+CLEAN = PUMP.to_csv(index=False, lineterminator="\n")
+HEADER, *LINES = CLEAN.splitlines(keepends=True)
+BODY = "".join(LINES)
+SPACED = BODY.replace(",", "  ")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="pump.csv", target="flow", **settings):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(TableSettings(path=str(path), target=target, **settings))
+
+    return read
+
+
+def assert_is_pump(table):
+    assert [name.lower() for name in table.input_columns] == ["t °c", "speed"]
+    np.testing.assert_array_equal(np.column_stack([table.data.inputs, table.data.target]), PUMP)
+
+
+def with_notes(*notes):
+    return PUMP.assign(notes=notes * (len(PUMP) // len(notes))).to_csv(index=False)
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": PUMP.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": PUMP.to_csv(index=False, decimal=","),
+    "tabs and decimal commas": PUMP.to_csv(index=False, sep="\t", decimal=","),
+    "spaces": '"t °C" speed\tflow\n' + SPACED,
+    "spaces and decimal commas": '"t °C" speed flow\n' + SPACED.replace(".", ","),
+    "NumPy's header": '# "t °C" speed flow\n' + SPACED,
+    "R's row numbers": '"t °C" "speed" "flow"\n' + PUMP.set_axis(range(1, 7)).to_csv(sep=" ", header=False),
+    "a title that names the target": 'The flow test\n\n"t °C" speed flow\n' + SPACED,
+    "details above the header": "Pump test,,\nTarget,flow,\nRows,6,\n,,\n" + CLEAN,
+    "blank rows": HEADER + "\n,,\n" + "  \n".join(LINES) + ",,\n\n",
+    "another case and spaces": " T °C , SPEED , Flow \n" + BODY.replace(",", " , "),
+    "trailing separators": HEADER + BODY.replace("\n", ",\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "a saved index": PUMP.to_csv(),
+    "an index saved twice": PUMP.reset_index().rename(columns={"index": "Unnamed: 0"}).to_csv(),
+    "a named index": PUMP.reset_index().to_csv(index=False),
+    "thousands commas": re.sub(r",(\d)(\d{3}[.\d]*)", r',"\1,\2"', CLEAN),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "notes": with_notes("a, b; c", "two\nlines", "典患脸撤"),
+    "dates": with_notes("31.01.2024", "2024-02-01", "12:30"),
+    "a category called average": with_notes("good", "average"),
+    "notes left off some rows": HEADER.strip() + ",notes\n" + BODY.replace("\n", ",ok\n", 1),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_a_saved_variant_gives_the_same_numbers(read, content):
+    assert_is_pump(read(content))
+
+
+def summed(label):
+    return f"{label},{PUMP['speed'].sum()},{PUMP['flow'].sum():.2f}\n"
+
+
+SETTLED = {
+    "units": (HEADER + "°C,1/min,m³/h\n" + BODY, "row 2 .* units", {"first_row": 3}),
+    "labelled totals": (CLEAN + summed("Total"), "row 8 .* totals", {"last_row": 7}),
+    "bare totals": (CLEAN + summed("37.1"), "row 8 .* totals", {"last_row": 7}),
+    "a footer": (CLEAN + "Source: the lab\n", "row 8 has 1 cell", {"last_row": 7}),
+    "a footer with separators": (CLEAN + "Source: the lab,,\n", "row 8, column 't °C'", {"last_row": 7}),
+    "a blank": (CLEAN + "1,,3\n", "row 8, column 'speed'.* blank", {"drop_blanks": True}),
+    "a mark for missing": (CLEAN + "1,2,n/a\n", "row 8, column 'flow'.* blank", {"drop_blanks": True}),
+    "thousands in one column": (CLEAN.replace("1080", '"1,080"'), "'1,080' could", {"decimal": "point"}),
+}
+
+
+@pytest.mark.parametrize(("content", "cause", "settings"), SETTLED.values(), ids=SETTLED)
+def test_the_setting_in_the_message_settles_it(read, content, cause, settings):
+    [(key, value)] = settings.items()
+    with pytest.raises(InputError, match=f"{cause}.*data.{key}={str(value).lower()}"):
+        read(content)
+    assert_is_pump(read(content, **settings))
+
+
+REFUSED = {
+    "a stray word": (CLEAN.replace("1210", "about 1210"), "row 4, column 'speed': 'about 1210'"),
+    "infinity": (CLEAN.replace("1210", "1e999"), "row 4, column 'speed'.* not a finite number"),
+    "a superscript": (CLEAN.replace("1210", "10²"), "row 4, column 'speed'"),
+    "units in every cell": (PUMP.assign(mass="12 kg").to_csv(index=False), "row 2, column 'mass'"),
+    "mixed decimal marks": (CLEAN.replace("7.5", '"7,5"'), "row 4, column 't °C': '7,5' is written unlike"),
+    "an unquoted comma": (CLEAN.replace("7.5", "7,5"), "row 4 has 4 cells"),
+    "a comma that shifts into the notes": (with_notes("").replace("1210", "1,210"), "row 4 has 5 cells"),
+    "a missing cell": (CLEAN.replace("1210,", ""), "row 4 has 2 cells"),
+    "a spaced name": ("t °C speed flow\n" + SPACED, "row 2 has 3 cells.*quotes"),
+    "an open quote": (CLEAN.replace("7.5", '"7.5'), "quotation mark"),
+    "a second header": (CLEAN + CLEAN, "row 8, column"),
+    "a subtotal": (CLEAN + summed("Subtotal") + BODY, "row 8 .* totals"),
+    "no header": (BODY, "no row of column names.*data.header_row=0"),
+    "a near name": (CLEAN.replace("flow", "flows"), "no column 'flow'.*did you mean 'flows'"),
+    "the target twice": (CLEAN.replace("speed", "flow"), "could be any of"),
+    "a constant target": (PUMP.assign(flow=2).to_csv(index=False), "'flow' is constant"),
+    "too few rows": (HEADER + LINES[0], "too few rows"),
+    "no input": (PUMP[["flow"]].to_csv(index=False), "no column can serve as an input"),
+    "nothing": ("\n\n", "empty"),
+    "no file": (None, "no such file"),
+    "another code page": ("расход;давление;flow\n1;2;3\n".encode("cp1251"), "data.encoding"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
+def test_a_fault_is_named_in_one_line(read, content, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        read(content)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+@pytest.mark.parametrize("mark", [".", ","])
+def test_three_digits_after_a_mark_are_never_guessed_at(read, separator, mark):
+    content = "x;flow\n950;1\n1.080;2\n1.215;4\n".replace(";", separator).replace(".", mark)
+    with pytest.raises(InputError, match="decimal mark or a thousands separator"):
+        read(content)
+    as_decimal, as_thousands = ("point", "comma") if mark == "." else ("comma", "point")
+    assert read(content, decimal=as_decimal).data.inputs[1, 0] == 1.08
+    assert read(content, decimal=as_thousands).data.inputs[1, 0] == 1080
+
+
+def test_a_fault_far_down_keeps_its_row_number_and_its_column(read):
+    lines = [f"{row},{row % 7}\n" for row in range(60_000)]
+    lines[55_000] = "oops,1\n"
+    with pytest.raises(InputError, match="row 55004, column 'x': 'oops'"):
+        read("Title\n\nx,flow\n" + "".join(lines))
+
+
+def test_a_doubling_series_is_no_totals_row(read):
+    assert len(read("n,flow\n" + "".join(f"{2**k},{3 * 2**k}\n" for k in range(20))).data) == 20
+
+
+def test_settings_for_a_bare_file_and_another_code_page(read):
+    assert read(BODY, target="C", header_row=0).data.names == ("A", "B")
+    table = read(("ток,напор,flow\n" + BODY).encode("cp1251"), encoding="cp1251")
+    assert table.data.names == ("ток", "напор")
+
+
+def test_every_unused_column_and_dropped_row_is_accounted_for(read):
+    frame = PUMP.assign(site="Bern", g=9.81, spare=None, w=[1, 2, None, 4, 5, 6])
+    table = read(frame.to_csv(), weights="W", drop_blanks=True)
+    assert [name for name, _ in table.left_out] == ["column A", "site", "g", "spare"]
+    assert table.input_letters == ("B", "C")
+    assert table.dropped_rows.tolist() == [4]
+    assert table.row_numbers.tolist() == [2, 3, 5, 6, 7]
+    assert table.data.weights.tolist() == [1, 2, 4, 5, 6]
+
+
+def test_named_inputs_keep_their_order_commas_and_brackets(read):
+    content = '"a, total",[Na+],junk,flow\n1,2,x,3\n2,1,4,5\n3,7,5,4\n'
+    assert read(content, inputs=["Na+", "a", "total"]).input_columns == ("[Na+]", "a, total")
+    with pytest.raises(InputError, match="'flow' is named twice"):
+        read(content, inputs=["flow"])
+
+
+def test_a_weight_must_be_positive(read):
+    with pytest.raises(InputError, match="row 2, column 't °C': a weight must be positive"):
+        read(CLEAN, weights="t °C")
+
+
+def test_a_workbook_is_read_from_its_one_data_sheet(read, tmp_path):
+    exact = PUMP.astype(object)
+    exact.loc[5, "flow"], exact.loc[0, "t °C"] = repr(1000 / 3).replace(".", ","), "-3,25"
+    with pd.ExcelWriter(tmp_path / "pump.xlsx") as book:
+        pd.DataFrame({"About": ["Measured in 2024"]}).to_excel(book, sheet_name="Notes")
+        exact.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    table = read(None, "pump.xlsx")
+    assert_is_pump(table)
+    assert (table.input_letters, table.row_numbers[0]) == (("B", "C"), 4)
+
+
+def test_several_data_sheets_need_a_name(read, tmp_path):
+    with pd.ExcelWriter(tmp_path / "pump.xlsx") as book:
+        PUMP.to_excel(book, sheet_name="May")
+        (2 * PUMP).to_excel(book, sheet_name="June")
+    with pytest.raises(InputError, match=r"'May', 'June'.*data\.sheet"):
+        read(None, "pump.xlsx")
+    assert read(None, "pump.xlsx", sheet="june").data.target[0] == 2401
+
+
+def test_parquet_keeps_numbers_and_leaves_out_the_rest(read, tmp_path):
+    frame = PUMP.assign(
+        speed=PUMP["speed"].astype(str),
+        day=pd.date_range("2024-01-01", periods=6),
+        wait=pd.to_timedelta(range(6), "s"),
+        site=pd.Categorical(["a", "b"] * 3),
+        tags=[[1]] * 6,
+        valid=True,
+    )
+    frame.set_axis([5, 3, 9, 1, 0, 2]).to_parquet(tmp_path / "pump.parquet")
+    table = read(None, "pump.parquet")
+    assert_is_pump(table)
+    assert len(table.left_out) == 6
+
+
+@pytest.mark.parametrize("name", ["pump.xlsx", "pump.parquet"])
+def test_a_damaged_file_is_refused(read, name):
+    with pytest.raises(InputError, match="cannot be read"):
+        read(CLEAN, name)
+
+
+def test_a_table_past_a_limit_is_refused(read):
+    with pytest.raises(InputError, match="1,002 columns, and the limit is 1,000"):
+        read(pd.DataFrame(np.ones((3, 1001))).add_prefix("x").assign(flow=1).to_csv(index=False))
+    too_long = "x,flow\n" + "1,2\n3,4\n" * (table_rows.MAX_ROWS // 2) + "5,6\n"
+    with pytest.raises(InputError, match="2,000,001 rows, and the limit is 2,000,000"):
+        read(too_long)
+    assert len(read(too_long, last_row=101).data) == 100
+
+
+def test_the_split_depends_on_positions_alone(read):
+    def table(rows, factor=1, **settings):
+        return read("x,flow\n" + "".join(f"{k},{factor * k * k}\n" for k in range(rows)), **settings)
+
+    train, held_out = table(100).split()
+    assert (len(train), len(held_out)) == (80, 20)
+    assert sorted([*train.inputs[:, 0], *held_out.inputs[:, 0]]) == list(range(100))
+    assert (table(100, factor=-3).held_out == table(100).held_out).all()
+    assert (table(100, split_seed=1).held_out != table(100).held_out).any()
+    assert table(24).split()[1] is None
