@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import (
@@ -96,8 +94,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         with _fitter(self.n_jobs) as fitter:
             run = run_once(TableProblem(name="", train=data), method, settings, budget, 0.0, seed, fitter)
 
-        vars(self).pop("feature_names_in_", None)
-        vars(self).update({name: value for name, value in vars(seen).items() if name.endswith("_")})
+        self.__dict__.pop("feature_names_in_", None)
+        self.__dict__.update({name: value for name, value in vars(seen).items() if name.endswith("_")})
         self.formula_, self.variables_ = run.row.formula, data.names
         self.stop_reason_, self.n_evaluations_ = run.row.stop_reason, run.row.evaluations
         self._front = [asdict(row) for row in run.front]
@@ -163,7 +161,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(given) > len(wanted):
             raise InputError(f"X has several columns of one name: {listed(given)}")
         _check_numeric(frame)
-        inputs = check_array(frame, estimator=self, input_name="X", **_FLOATS)
+        inputs = np.asarray(frame, np.float64)
         _check_finite(inputs, given, frame)
         # Pointing the tree at the columns is cheaper than moving them.
         variables = tree["op"] == Op.VARIABLE
@@ -178,11 +176,9 @@ def _check_numeric(frame: Any) -> None:
 
 
 def _check_finite(inputs: Floats, columns: list[str], given: Any) -> None:
-    cells = inputs.ravel("K")
-    # A dot product is the fastest pass over the memory. It can overflow, so a second look decides.
-    with np.errstate(all="ignore"):
-        if np.isfinite(cells @ cells) or (finite := np.isfinite(inputs)).all():
-            return
+    # This sum is the fastest pass over the memory. It can overflow, so a second look decides.
+    if np.isfinite(np.einsum("ij->", inputs)) or (finite := np.isfinite(inputs)).all():
+        return
     row, column = divmod(int(finite.argmin()), inputs.shape[1])
     found = "NaN or blank" if np.isnan(inputs[row, column]) else "infinite"
     frame = given if hasattr(given, "iloc") else None
@@ -210,11 +206,10 @@ def _merged(data: Dataset) -> Dataset:
 
 
 def _fitter(n_jobs: int | None) -> AbstractContextManager[Fitter | None]:
-    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
-        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}")
-    cores = effective_n_jobs(n_jobs)
-    if cores == 1:
+    if n_jobs is None or n_jobs == 1:
         return nullcontext()
+    if not isinstance(n_jobs, int | np.integer) or not (n_jobs > 1 or n_jobs == -1):
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}")
     from hgsfi_dist.batch.fit_pool import pooled_fitter
 
-    return pooled_fitter(cores)
+    return pooled_fitter(None if n_jobs == -1 else int(n_jobs))

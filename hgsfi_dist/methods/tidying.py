@@ -1,8 +1,12 @@
 """A search's final tree, made as short as it can be without becoming another model."""
 
+from collections.abc import Collection
+
 import numpy as np
 
+from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.simplify import drop_idle_protection, simplify
+from hgsfi_dist.expression.terms import ALL_OPS
 from hgsfi_dist.expression.tree import Floats, Tree
 from hgsfi_dist.kernels.predict import predict
 
@@ -10,10 +14,10 @@ _ROUNDING = 1e-10  # as a share of the largest prediction
 
 
 @np.errstate(all="ignore")
-def tidied(tree: Tree, inputs: Floats) -> Tree:
+def tidied(tree: Tree, inputs: Floats, ops: Collection[Op] = ALL_OPS) -> Tree:
     """Algebra would change a tree that lives on its rounding, as (x + 1e17) - 1e17 does; that one is kept."""
     plain = drop_idle_protection(tree, inputs)
-    shorter, values = simplify(plain), predict(plain, inputs)
+    shorter, values = simplify(plain, ops=ops), predict(plain, inputs)
     return (
         shorter
         if np.abs(predict(shorter, inputs) - values).max() <= _ROUNDING * np.abs(values).max()

@@ -89,7 +89,7 @@ def test_latex_can_be_typeset(tree):
 
 
 def as_python(spreadsheet):
-    """A spreadsheet's functions in NumPy. Its precedence differs only in the cases that the next test pins."""
+    """A spreadsheet's functions in NumPy. Its precedence differs only in cases that are pinned below."""
     text = spreadsheet[1:].replace("^", "**").replace("arg=0", "arg==0").replace("LET(arg,", "LET(")
     text = re.sub(r",IF\(arg>0", ",lambda arg:IF(arg>0", text)
     functions = {p.name.upper().replace("ARC", "A"): getattr(np, p.name, None) for p in PRIMITIVES.values()}

@@ -105,7 +105,8 @@ def test_shapes_keep_their_ends_and_size_and_the_best_model_survives():
     least = np.inf
     for models in generations(table("a*exp(b)"), settings, 25):
         assert len(models) == 24
-        assert (error := min(model.error for model in models)) <= least
+        error = min(model.error for model in models)
+        assert error <= least
         least = error
         for shape in (shape for model in models for shape in model.shapes):
             assert len(shape.tree) <= 40

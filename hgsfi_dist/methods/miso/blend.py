@@ -22,7 +22,7 @@ _OUTPUT, _OUTPUT_MATRIX = array_of(FLOAT, writable=True), array_of(FLOAT, 2, wri
 
 
 class Blend:
-    """A table mapped to the unit box. `load` takes one model's shapes, and the scoring then works on those."""
+    """A table mapped to the unit box. `load` takes one model's shapes, and the scoring works on those."""
 
     def __init__(self, data: Dataset, settings: MisoSettings) -> None:
         low, high = data.inputs.min(axis=0), data.inputs.max(axis=0)
