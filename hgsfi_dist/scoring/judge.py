@@ -17,7 +17,6 @@ from hgsfi_dist.data.freeing import freed_for
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.problems import Truth, values_of
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.simplify import simplify
 from hgsfi_dist.expression.tree import Floats, Forest, Tree, apply, constant, flatten, free_constants, nest
 from hgsfi_dist.kernels.fits import LmSettings, fit_forest
 from hgsfi_dist.kernels.predict import jacobian, predict
@@ -68,7 +67,7 @@ def judge(tree: Tree, truth: Truth, clean: Dataset | None = None) -> Verdict:
     with np.errstate(all="ignore"):
         correct = _is_equal(tree, points)
         if not correct:
-            tree = freed_for(simplify(tree), extended.inputs)
+            tree = freed_for(tree, extended.inputs)
             correct = _has_true_form(tree, points, forgive_offset=False)
         close = r2 > _THESIS_R2
         return Verdict(correct, close and (correct or _has_true_form(tree, points, forgive_offset=True)))

@@ -21,6 +21,7 @@ from hgsfi_dist.methods.hgsfi.breeding import Breeder, normalised_performance
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.methods.protocol import GENERATION, Outcome
+from hgsfi_dist.methods.tidying import tidied
 
 
 class _Population(NamedTuple):
@@ -111,6 +112,8 @@ def _lm_settings(settings: HgsfiSettings) -> LmSettings:
         damping_down=settings.lm_damping_factor,
         scale_damping=settings.lm_scale_damping,
         absolute_tolerance=settings.lm_tolerance,
+        # At a minimum, Figure 7 only raises its damping until the iterations run out.
+        relative_gain=1e-9,
     )
 
 
@@ -127,14 +130,11 @@ def _simplified(tree: Tree, settings: HgsfiSettings) -> Tree:
 
 
 def _outcome(critic: _Critic, data: Dataset, settings: HgsfiSettings, stop_reason: str) -> Outcome:
-    def error_of(tree: Tree) -> float:
-        return Measures(values_of(tree, data.inputs), data.target, data.weights).sum_abs_residual
-
-    mean = flatten(constant(np.average(data.target, weights=data.weights)))
-    tree = mean if critic.best is None else drop_idle_protection(critic.best, data.inputs)
-    error = error_of(tree)
-    # An evolved tree can live on its rounding, as (x + 1e17) - 1e17 does, and algebra would change it.
-    shorter = _simplified(tree, settings)
-    if (its_error := error_of(shorter)) <= error * (1 + 1e-9) + 1e-12 * critic.totals.sum_abs_target:
-        tree, error = shorter, its_error
+    best = critic.best
+    if best is None:  # no model was finite
+        best = flatten(constant(np.average(data.target, weights=data.weights)))
+    tree = tidied(best, data.inputs, ops_named(settings.primitives))
+    if depth(tree) > settings.max_depth:
+        tree = drop_idle_protection(best, data.inputs)
+    error = Measures(values_of(tree, data.inputs), data.target, data.weights).sum_abs_residual
     return Outcome(tree, 1 / (1 + error), stop_reason, np.array(critic.history, GENERATION))
