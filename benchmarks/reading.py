@@ -34,7 +34,8 @@ def measure() -> list[Figure]:
         with TemporaryDirectory() as folder:
             path = _written(Path(folder, f"table{suffix}"), rows)
             printed = subprocess.check_output([sys.executable, "-c", _READ, path], text=True)
-            work = f"Read and split {rows:,} rows by {_COLUMNS} from {suffix} ({path.stat().st_size / 1e6:.1f} MB)"
+            size = path.stat().st_size / 1e6
+        work = f"Read and split {rows:,} rows by {_COLUMNS} from {suffix} ({size:.1f} MB)"
         seconds, kilobytes = map(float, printed.split())
         target = "under 2 GB" if rows == 1_000_000 else ""
         figures.append(Figure(work, f"{seconds:.2f} s of CPU, {kilobytes / 1024:.0f} MB", target))

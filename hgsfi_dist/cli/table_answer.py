@@ -6,12 +6,11 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from hgsfi_dist.analysis.held_out import fit_linear, verdict
+from hgsfi_dist.analysis.results import best_of_cells
 from hgsfi_dist.analysis.table import Table, inert, number
 from hgsfi_dist.analysis.terminal import print_tables
 from hgsfi_dist.batch.plan import Cell
@@ -23,20 +22,19 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.store.loading import Batch
+from hgsfi_dist.store.schema import OK
 from hgsfi_dist.text import counted, printable
-
-_EXACT = 1e-24  # a sum of squares below this share of the target's own is rounding
 
 
 def show_answer(batch: Batch, table: UserTable, cells: Sequence[Cell]) -> None:
     """Print the best of these cells' runs, and write its predictions. The folder may hold other runs too."""
     runs = batch.runs
     planned = runs["cell_id"].map({cell.cell_id: cell.runs for cell in cells})
-    runs = runs[(runs["run"] < planned) & (runs["status"] == "ok")]
+    runs = runs[(runs["run"] < planned) & (runs["status"] == OK)]
     if runs.empty:
         say(["", "No run finished, so there is no formula."])
         return
-    run = choose_run(runs)
+    run = best_of_cells(runs).iloc[0]
     tree = parse(run["formula"], table.data.names)
     predicted = values_of(tree, table.data.inputs)
     among = f", the best of {len(runs):,} runs on the training rows" if len(runs) > 1 else ""
@@ -46,19 +44,6 @@ def show_answer(batch: Batch, table: UserTable, cells: Sequence[Cell]) -> None:
     say(omission_lines(table))
     _print_errors(predicted, table, cells[0].problem.sample(0, 0.0))
     say(["", f"Predictions: {write_predictions(batch.path, table, predicted)}"])
-
-
-def choose_run(runs: pd.DataFrame) -> Any:
-    """By each method's own fitness within a setting, and by the Bayesian information criterion between them.
-
-    Both come from the training rows alone.
-    """
-    ranked = runs.sort_values(["fitness", "size", "run"], ascending=[False, True, True])
-    best = ranked.drop_duplicates("cell_id")
-    squared = np.maximum(best["ss_residual"].astype(float), _EXACT * best["ss_uncorrected"].astype(float))
-    points = best["points"].astype(float)
-    criterion = points * np.log(squared + 1e-300) + best["size"] * np.log(points)
-    return best.iloc[int(criterion.fillna(np.inf).to_numpy(float).argmin())]
 
 
 def _print_errors(predicted: Floats, table: UserTable, sample: Sample) -> None:

@@ -12,6 +12,7 @@ from hgsfi_dist.data.table_numbers import is_number, notation_advice
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.text import counted
 
 _ROUNDING = 1e-3  # how far a shown total may be from the sum of the shown values
 
@@ -84,10 +85,10 @@ def complete_rows(grid: Grid, used: Sequence[Column], drop_blanks: bool) -> NDAr
     for column in used:
         blank |= np.isnan(column.values)
     if blank.any() and not drop_blanks:
-        first, count = blank.argmax(), np.count_nonzero(blank)
+        first, count = blank.argmax(), int(blank.sum())
         names = [column.name for column in used if np.isnan(column.values[first])]
         raise InputError(
-            f"row {grid.row_numbers[first]}, column {listed(names)}: the cell is blank or has no value; fill it, "
-            f"or set data.drop_blanks=true to drop {'this row' if count == 1 else f'the {count:,} such rows'}"
+            f"row {grid.row_numbers[first]}, column {listed(names)}: the cell is blank or has no value; "
+            f"fill it, or set data.drop_blanks=true to drop {counted(count, 'such row')}"
         )
     return ~blank

@@ -4,14 +4,13 @@ import csv
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from charset_normalizer import from_bytes
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from hgsfi_dist.data.names import find_name, listed
 from hgsfi_dist.data.table_columns import Column, Grid, as_floats
@@ -109,31 +108,35 @@ def _read_workbook(path: Path, settings: TableSettings) -> Grid:
         if settings.sheet is None:
             sheet = _only_data_sheet(book)
         else:
-            sheet = book.get_sheet_by_index(
-                find_name(settings.sheet, book.sheet_names, "data.sheet", "sheet")
-            )
+            sheet = _sheet(book, find_name(settings.sheet, book.sheet_names, "data.sheet", "sheet"))
     return gather(_sheet_rows(sheet), sheet.total_height + 1, settings)
 
 
-def _only_data_sheet(book: CalamineWorkbook) -> Any:
+def _sheet(book: CalamineWorkbook, position: int) -> CalamineSheet:
+    return book.get_sheet_by_index(position, load_merged_cells=False)
+
+
+def _only_data_sheet(book: CalamineWorkbook) -> CalamineSheet:
     names, chosen = [], None
-    for about in book.sheets_metadata:
+    for position, about in enumerate(book.sheets_metadata):
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = _sheet(book, position)
             rows = islice(_sheet_rows(sheet), HEAD_ROWS)
             if sum(sum(map(is_number, row)) > 1 for row in rows) > 1:
                 names.append(about.name)
                 chosen = sheet
     if len(names) > 1:
         raise InputError(f"several sheets hold data ({listed(names)}); name one as data.sheet")
-    return book.get_sheet_by_index(0) if chosen is None else chosen
+    return _sheet(book, 0) if chosen is None else chosen
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
-    if sheet.start is not None:
-        margin = [""] * sheet.start[1]  # the library leaves out empty columns on the left
+def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
+    if sheet.end is not None:
+        width = sheet.end[1] + 1
+        check_size(0, width)
         for row in sheet.iter_rows():
-            yield (margin + [_cell_text(cell) for cell in row])[-(sheet.end[1] + 1) :]
+            # The library leaves out empty columns on the left.
+            yield [""] * (width - len(row)) + [_cell_text(cell) for cell in row]
 
 
 def _cell_text(cell: object) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.fitting.descent import PROJECTED, Model
 from hgsfi_dist.kernels.rows import Rows
 
@@ -40,7 +40,7 @@ def search_start(model: Model, given: Floats, data: Dataset, seed: int) -> Float
     return best[0] if len(best) else None
 
 
-def _sample_rows(data: Dataset, random: np.random.Generator) -> np.ndarray:
+def _sample_rows(data: Dataset, random: np.random.Generator) -> Ints:
     """With each input's extremes, where a formula is likeliest to stop being finite."""
     some = random.choice(len(data), min(len(data), _SAMPLE_ROWS), replace=False)
     return np.unique(np.concatenate([some, data.inputs.argmin(axis=0), data.inputs.argmax(axis=0)]))
@@ -63,7 +63,8 @@ def _draw(data: Dataset, shape: tuple[int, int], random: np.random.Generator) ->
             10 ** random.uniform(-6, 6, shape),
         ]
     values = np.choose(random.choice(len(kinds), shape, p=np.array([4, 3, 3, 4, 2, 1, 1]) / 18), kinds)
-    return np.where(np.isfinite(values), values, 1.0) * random.choice([1.0, 1.0, 1.0, -1.0], shape)
+    signs = random.choice([1.0, 1.0, 1.0, -1.0], shape)
+    return np.where(np.isfinite(values), signs * values, 1.0)
 
 
 def _survivors(constants: Floats, errors: Floats, given: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from hgsfi_dist.analysis.held_out import fit_linear, verdict
-from hgsfi_dist.cli.table_answer import choose_run
+from hgsfi_dist.analysis.results import best_of_cells
 from hgsfi_dist.data.dataset import Dataset
 from tests.naive import evaluate
 
@@ -44,22 +44,19 @@ def test_the_command_answers_in_the_users_terms(tmp_path):
     assert np.sqrt((written["residual"][written["held_out"]] ** 2).mean()) == pytest.approx(stored, abs=1e-9)
 
 
-def runs(**columns):
-    return pd.DataFrame(
-        {"run": [0, 1], "points": 100, "ss_uncorrected": 1e4, "held_out_rmse": [9, 1], **columns}
-    )
+def chosen_run(**columns):
+    unknown = dict.fromkeys(["correct", "criterion", "dead_zone_fitness"])
+    runs = pd.DataFrame({"points": 100, "ss_uncorrected": 1e4, "held_out_rmse": [9, 1], **unknown, **columns})
+    return best_of_cells(runs).index[0]
 
 
 def test_held_out_rows_do_not_choose_the_run():
-    assert choose_run(runs(cell_id="a", fitness=[2, 1], size=5, ss_residual=1.0))["run"] == 0
+    assert chosen_run(cell_id="a", fitness=[2, 1], size=5, ss_residual=1.0) == 0
 
 
 @pytest.mark.parametrize(("squared", "chosen"), [([1, 0.95], 0), ([1, 0.1], 1), ([1e-25, 0], 0)])
 def test_between_methods_more_terms_must_earn_their_place(squared, chosen):
-    assert (
-        choose_run(runs(cell_id=["a", "b"], fitness=[-50, 1], size=[5, 15], ss_residual=squared))["run"]
-        == chosen
-    )
+    assert chosen_run(cell_id=["a", "b"], fitness=[-50, 1], size=[5, 15], ss_residual=squared) == chosen
 
 
 def test_the_linear_fit_is_weighted_least_squares_at_any_scale():
