@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,19 +18,21 @@ from sklearn.utils.validation import (
 )
 
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.names import aliases, listed
-from hgsfi_dist.data.problems import TableProblem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.export import to_latex, to_sympy
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.expression.tree import NODE, Floats, Tree
 from hgsfi_dist.fitting.frames import numbers_in, place
 from hgsfi_dist.kernels.predict import predict
-from hgsfi_dist.methods.meter import Fitter
+from hgsfi_dist.methods.meter import Fitter, Meter
+from hgsfi_dist.methods.protocol import Outcome
 from hgsfi_dist.methods.registry import find_method
 from hgsfi_dist.methods.settings import Budget
-from hgsfi_dist.scoring.run import run_once
+from hgsfi_dist.scoring.run import prepare
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": False}  # `_check_finite` names the cell
 _MAX_COLUMNS = np.iinfo(NODE["slot"]).max
@@ -92,13 +94,16 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if method.check:
             method.check(settings, data.names)
         with _fitter(self.n_jobs) as fitter:
-            run = run_once(TableProblem(name="", train=data), method, settings, budget, 0.0, seed, fitter)
+            prepare(method)
+            meter = Meter(budget, fitter)
+            outcome = method.engine().search(data, settings, seed, meter)
+        formula, front = spell(outcome.tree, data.names), _front(outcome, data)
 
         self.__dict__.pop("feature_names_in_", None)
         self.__dict__.update({name: value for name, value in vars(seen).items() if name.endswith("_")})
-        self.formula_, self.variables_ = run.row.formula, data.names
-        self.stop_reason_, self.n_evaluations_ = run.row.stop_reason, run.row.evaluations
-        self._front = [asdict(row) for row in run.front]
+        self.formula_, self.variables_ = formula, data.names
+        self.stop_reason_, self.n_evaluations_ = outcome.stop_reason, meter.evaluations
+        self._front = front
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -116,7 +121,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         import pandas
 
         check_is_fitted(self)
-        return pandas.DataFrame(self._front)[["size", "formula", "r2", "rmse", "chosen"]]
+        return pandas.DataFrame(self._front, columns=["size", "formula", "r2", "rmse", "chosen"])
 
     def sympy(self) -> Any:
         """The model as a SymPy expression, with a plain symbol for each column's own name."""
@@ -203,6 +208,14 @@ def _merged(data: Dataset) -> Dataset:
     )
     weights = np.bincount(groups, data.weights).astype(np.float64)
     return replace(data.take(firsts), weights=None if (weights == 1).all() else weights)
+
+
+def _front(outcome: Outcome, data: Dataset) -> list[tuple[int, str, float, float, bool]]:
+    rows = []
+    for size, tree in sorted({len(tree): tree for tree in (*outcome.front, outcome.tree)}.items()):
+        fit = Measures(predict(tree, data.inputs), data.target, data.weights)
+        rows.append((size, spell(tree, data.names), fit.r2, fit.rmse, tree is outcome.tree))
+    return rows
 
 
 def _fitter(n_jobs: int | None) -> AbstractContextManager[Fitter | None]:
