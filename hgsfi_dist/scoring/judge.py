@@ -136,7 +136,7 @@ def _largest_error(tree: Tree, data: Dataset) -> float:
 def _effects(tree: Tree, data: Dataset, forgive_offset: bool) -> Floats:
     """A column for each constant c, holding c·∂f/∂c: for a coefficient, that is its term."""
     relative = _root_weights(data) / np.sqrt(len(data))
-    effects = jacobian(tree, data.inputs) * tree["value"][free_constants(tree)] * relative[:, None]
+    effects: Floats = jacobian(tree, data.inputs) * tree["value"][free_constants(tree)] * relative[:, None]
     effects[~np.isfinite(effects)] = 0.0
     if forgive_offset:
         offset = relative / np.linalg.norm(relative)

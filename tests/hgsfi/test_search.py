@@ -5,12 +5,14 @@ import pytest
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.expression.tree import depth
 from hgsfi_dist.methods.hgsfi import METHOD
 from hgsfi_dist.methods.hgsfi.search import search
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
+from hgsfi_dist.methods.hgsfi.simplifying import final_model
 from hgsfi_dist.methods.meter import Fitter, Meter
 from hgsfi_dist.methods.settings import Budget
 from tests.naive import evaluate
@@ -100,6 +102,12 @@ def test_a_start_formula_is_not_made_worse_by_least_squares():
 def test_a_model_that_is_not_finite_is_never_returned():
     outcome = run(start_formulas=("log(x)",), budget=Budget(max_evaluations=1))
     assert predictions(outcome) == pytest.approx(np.full(len(X), DATA.target.mean()))
+
+
+def test_python_can_evaluate_a_model_that_algebra_must_leave_alone():
+    tree = parse("(x + 1e17) - 1e17 + x/where((t := 2 - 2) == 0, 1.7e+140, 3/t)", ("x",))
+    final = spell(final_model(tree, 10 * DATA.inputs, HgsfiSettings()), ("x",))
+    assert final == "x + 1e+17 - 1e+17 + x/1.7e+140"
 
 
 def test_a_weight_counts_as_repeated_rows():

@@ -10,18 +10,16 @@ from hgsfi_dist.data.freeing import freed_for
 from hgsfi_dist.data.measures import Measures, explained
 from hgsfi_dist.data.problems import values_of
 from hgsfi_dist.expression.parsing import parse
-from hgsfi_dist.expression.primitives import ops_named
-from hgsfi_dist.expression.simplify import drop_idle_protection, simplify
-from hgsfi_dist.expression.tree import Floats, Forest, Ints, Tree, constant, depth, flatten
+from hgsfi_dist.expression.tree import Floats, Forest, Ints, Tree, constant, flatten
 from hgsfi_dist.kernels import fits
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.methods.hgsfi import breeding
 from hgsfi_dist.methods.hgsfi.breeding import Breeder, normalised_performance
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
+from hgsfi_dist.methods.hgsfi.simplifying import final_model, simplified
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.methods.protocol import GENERATION, Outcome
-from hgsfi_dist.methods.tidying import tidied
 
 
 class _Population(NamedTuple):
@@ -63,7 +61,7 @@ def search(data: Dataset, settings: HgsfiSettings, seed: int, meter: Meter) -> O
         if settings.elitism:
             survivors = np.append(survivors, population.absolute.argmin())
         if settings.simplify:
-            offspring = Forest.of([_simplified(tree, settings) for tree in offspring.trees()])
+            offspring = Forest.of([simplified(tree, settings) for tree in offspring.trees()])
         newcomers = evaluate(offspring)
         population = population.after(newcomers, survivors)
 
@@ -124,17 +122,10 @@ def _initial_trees(data: Dataset, settings: HgsfiSettings, breeder: Breeder) -> 
     return Forest.join([Forest.of(given), breeder.random_trees(settings.population - len(given))])
 
 
-def _simplified(tree: Tree, settings: HgsfiSettings) -> Tree:
-    shorter = simplify(tree, ops=ops_named(settings.primitives))
-    return shorter if depth(shorter) <= settings.max_depth else tree
-
-
 def _outcome(critic: _Critic, data: Dataset, settings: HgsfiSettings, stop_reason: str) -> Outcome:
     best = critic.best
     if best is None:  # no model was finite
         best = flatten(constant(np.average(data.target, weights=data.weights)))
-    tree = tidied(best, data.inputs, ops_named(settings.primitives))
-    if depth(tree) > settings.max_depth:
-        tree = drop_idle_protection(best, data.inputs)
+    tree = final_model(best, data.inputs, settings)
     error = Measures(values_of(tree, data.inputs), data.target, data.weights).sum_abs_residual
     return Outcome(tree, 1 / (1 + error), stop_reason, np.array(critic.history, GENERATION))
