@@ -3,6 +3,8 @@
 Each command is imported when chosen, so that help and a refusal come at once.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -64,4 +66,6 @@ def _batch_or_help(arguments: list[str]) -> int:
 
     from hgsfi_dist.cli.running import run_job
 
+    # Python's last garbage collections would walk all of pandas and Ray, for half a second.
+    atexit.register(gc.freeze)
     return run_job(job)

@@ -43,7 +43,7 @@ def _changes(cell: Cell, given: Collection[str]) -> str:
     shown = {key: value for key, value in values.items() if value or key in given}
     for settings in (cell.settings, cell.budget):
         specs = settings.specs()
-        read = (specs.keys() & given) - set(getattr(settings, "idle_keys", tuple)())
+        read = (specs.keys() & given) - set(settings.idle_keys())
         shown |= {key: getattr(settings, specs[key].column) for key in read}
         shown |= settings.changed()
     return _words(sorted(shown.items())) or "defaults"

@@ -22,7 +22,7 @@ from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget, Settings
+from hgsfi_dist.methods.settings import Budget
 
 if TYPE_CHECKING:
     from hgsfi_dist.data.user_table import UserTable
@@ -169,13 +169,9 @@ def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
 def _settings(kind: Any, values: Values) -> Any:
     """Settings that have no effect are left at their defaults, so that equal searches have one identity."""
     settings = kind.from_keys(dict(values))
-    idle = _idle_keys(settings)
+    idle = settings.idle_keys()
     active = {key: value for key, value in values if key not in idle}
     return settings if len(active) == len(values) else kind.from_keys(active)
-
-
-def _idle_keys(settings: Settings) -> Any:
-    return getattr(settings, "idle_keys", tuple)()
 
 
 def _check_all_read(given: Choices, cells: Iterable[Cell]) -> None:
@@ -183,7 +179,7 @@ def _check_all_read(given: Choices, cells: Iterable[Cell]) -> None:
     for cell in cells:
         if not waiting:
             return
-        waiting -= cell.settings.specs().keys() - set(_idle_keys(cell.settings))
+        waiting -= cell.settings.specs().keys() - set(cell.settings.idle_keys())
         if isinstance(cell.problem, GeneratedProblem):
             waiting.discard("noise")
     if "noise" in waiting:

@@ -5,12 +5,10 @@ import shlex
 import time
 from pathlib import Path
 
-from hgsfi_dist.analysis.terminal import print_tables
 from hgsfi_dist.batch.runner import BatchOutcome, run_batch
 from hgsfi_dist.cli.overview import headline, print_unequal_terms
 from hgsfi_dist.cli.planning import Job
 from hgsfi_dist.cli.progress import say, shown_progress
-from hgsfi_dist.store.loading import Batch
 from hgsfi_dist.text import counted, printable
 
 _RUNS_FAILED = 1
@@ -33,7 +31,7 @@ def run_job(job: Job) -> int:
             return 128 + outcome.stopped_by
         _print_results(job, outcome)
     finally:
-        _write_report(outcome.batch)
+        _write_report(outcome)
     print(f"\nResults: {printable(out)}")
     if not outcome.progress.failed:
         return 0
@@ -56,6 +54,7 @@ def _same_command(job: Job, out: Path) -> str:
 
 def _print_results(job: Job, outcome: BatchOutcome) -> None:
     from hgsfi_dist.analysis.tables import batch_tables
+    from hgsfi_dist.analysis.terminal import print_tables
 
     if not job.table or len(job.plan.cells) > 1 or outcome.progress.failed:
         print_tables(batch_tables(outcome.batch))
@@ -66,10 +65,10 @@ def _print_results(job: Job, outcome: BatchOutcome) -> None:
         show_answer(outcome.batch, job.table, job.plan.cells)
 
 
-def _write_report(batch: Batch) -> None:
+def _write_report(outcome: BatchOutcome) -> None:
     try:
         from hgsfi_dist.analysis.page import write_report
 
-        write_report([batch], batch.path / "report.html")
+        write_report([outcome.batch], outcome.batch.path / "report.html")
     except Exception as error:  # whatever went wrong, the results are already stored
         say(f"report.html was not written, but the results are safe: {type(error).__name__}: {error}")
