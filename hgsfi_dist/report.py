@@ -2,7 +2,12 @@
 
 import sys
 
-from hgsfi_dist.cli.main import main
+from hgsfi_dist.cli.main import main as hgsfi
+
+
+def main(arguments: list[str]) -> int:
+    return hgsfi(["report", *arguments])
+
 
 if __name__ == "__main__":
-    sys.exit(main(["report", *sys.argv[1:]]))
+    sys.exit(main(sys.argv[1:]))

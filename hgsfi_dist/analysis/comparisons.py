@@ -75,9 +75,16 @@ class Comparison(NamedTuple):
             if self.resolved
             else f"Whether {self.first} or {self.second} {claim} is not resolved"
         )
-        kind = "a ratio" if self.measure in _COSTS else "a difference"
+        kind = (
+            "a ratio"
+            if self.measure in _COSTS
+            else "a difference"
+            if self.measure in _RATES
+            else "a median difference"
+        )
         unit = " points" if self.measure in _RATES else ""
-        evidence = f"95% interval {low} to {high}; corrected p = {self.p_corrected:.2g}; {self.pairs} pairs"
+        bounds = f"95% interval {low} to {high}" if self.low > -math.inf else "no 95% interval yet"
+        evidence = f"{bounds}; corrected p = {self.p_corrected:.2g}; {self.pairs} pairs"
         finding = f"{first} against {second}, {kind} of {estimate}{unit}"
         return f"{opening}: {finding} ({evidence}). {self.caution}".strip()
 

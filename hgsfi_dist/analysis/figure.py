@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,17 @@ from hgsfi_dist.text import printable
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-MAX_POINTS = 200
+MAX_POINTS = 150
 WIDTH, HEIGHT = 400, 270
 
 _LEGEND_ROW = 18
 _MAX_LABEL = 64
 _JOINER = "\u2060"
+_TINY = re.compile(r"\d\.\d+E-\d+")
+_IDLE_DIGITS = re.compile(r"(?<=\d\.\d\d)\d+|(?<=\d)\.0(?!\d)")
+_IDLE_ATTRIBUTES = re.compile(
+    r' stroke="[^"]*" stroke-opacity="0" stroke-width="0"| \w+-opacity="1"| clip-bounds-jfx="[^"]*"'
+)
 _THEME = lp.theme_light() + lp.theme(
     text=lp.element_text(size=12, color="#222222"),
     axis_title=lp.element_text(size=13),
@@ -46,7 +52,7 @@ class Figure:
         return lp.ggplot() + lp.ggsize(WIDTH, HEIGHT) + _THEME + self.draw()
 
     def to_svg(self) -> str:
-        return re.sub(r"<[^>]*>", _compact, re.sub(r"\n\s*", "", self.plot.to_svg())).replace(_JOINER, "")
+        return _compact(self.plot.to_svg()).replace(_JOINER, "")
 
     def save(self, path: str | Path) -> None:
         """Write a vector image, SVG or PDF by the file's suffix."""
@@ -105,14 +111,22 @@ def thinned(count: int, most: int = MAX_POINTS) -> Ints:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
-def _compact(match: re.Match[str]) -> str:
-    """A tag without the digits and attributes that change nothing on a page, which are half of its bytes."""
-    tag = re.sub(r"-?\d\.\d+E-\d+", "0", match[0])
-    tag = re.sub(r"(\d\.\d\d)\d+", r"\1", tag)
-    tag = re.sub(r' stroke="[^"]*" stroke-opacity="0.0" stroke-width="0.0"| clip-bounds-jfx="[^"]*"', "", tag)
-    if tag.startswith("<svg"):  # a viewBox lets the page scale it
-        return re.sub(r'width="([\d.]+)" height="([\d.]+)"', r'\g<0> viewBox="0 0 \1 \2"', tag)
-    return tag
+def _compact(svg: str) -> str:
+    """The same picture in under half the bytes. Only tags and styles change, and no text."""
+    svg = re.sub(r"<[^>]*>", lambda tag: _compact_tag(tag[0]), re.sub(r"\n\s*", "", svg))
+    head, end, body = svg.partition("</style>")
+    head = re.sub(r"#\w+ \.([\w-]+) \{[^}]*\}", lambda rule: rule[0] * (f'class="{rule[1]}"' in body), head)
+    # A viewBox lets the page scale it.
+    return (
+        re.sub(r'width="([\d.]+)" height="([\d.]+)"', r'\g<0> viewBox="0 0 \1 \2"', head, count=1)
+        + end
+        + body
+    )
+
+
+@lru_cache(1000)
+def _compact_tag(tag: str) -> str:
+    return _IDLE_ATTRIBUTES.sub("", _IDLE_DIGITS.sub("", _TINY.sub("0", tag)))
 
 
 def _as_pdf(svg: str) -> bytes:

@@ -58,7 +58,7 @@ def fit_figures(problem: Problem, row: Row, run: Row, stem: str) -> Iterator[Fig
         views[0] = ("fit", "Observed against predicted", _parity)
     if len(problem.names) == 2:
         views += [
-            ("surface", "Surface (bands) and observations (points)", _surface),
+            ("surface", "Predicted surface and observed points", _surface),
             ("errors", "Errors", _errors),
         ]
     model = Model(problem, run)
@@ -129,7 +129,7 @@ def _surface(model: Model) -> Any:
     x, y = (axis.ravel() for axis in np.meshgrid(*(_span(column, _GRID_POINTS) for column in data.inputs.T)))
     heights = model.predict(np.column_stack([x, y])).clip(data.target.min(), data.target.max())
     grid = pd.DataFrame({"x": x, "y": y, "z": heights})
-    layers = lp.scale_fill_viridis(name=model.target) + lp.labs(x=model.inputs[0], y=model.inputs[1])
+    layers = lp.scale_fill_viridis(name="") + lp.labs(x=model.inputs[0], y=model.inputs[1])
     if grid.nunique().min() > 1:
         layers += lp.geom_contourf(lp.aes("x", "y", z="z", fill="..level.."), data=grid, bins=_CONTOURS)
     return layers + _filled(points, "observed", "white")

@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from hgsfi_dist.analysis.entries import count_notes
 from hgsfi_dist.analysis.figure import Figure
-from hgsfi_dist.analysis.formulas import DIGITS
 from hgsfi_dist.analysis.model_figures import column_names
 from hgsfi_dist.analysis.rate_figures import overview_figures
 from hgsfi_dist.analysis.results import Results
@@ -25,7 +24,7 @@ from hgsfi_dist.store.loading import Batch
 from hgsfi_dist.text import counted, printable
 
 # Bytes after which the page adds no more figures, and no more problems. They keep it under 10 MB.
-FIGURE_BYTES, PROBLEM_BYTES = 6_000_000, 7_500_000
+FIGURE_BYTES, PROBLEM_BYTES = 7_000_000, 7_800_000
 # A longer formula is easier to read as text.
 _MAX_TYPESET_NODES = 70
 
@@ -93,6 +92,7 @@ class _Page:
                     if pair[0] != pair[1]
                 ],
                 bests=self.sections.bests[problem_id],
+                front=self.sections.front(problem_id),
                 figures=list(self._drawn(self.sections.problem_figures(problem_id))),
                 comparisons=self.sections.comparisons_by_problem[title]
                 if len(self.results.problems) > 1
@@ -103,10 +103,10 @@ class _Page:
 
     def _drawn(self, figures: Iterable[Figure]) -> Iterator[tuple[str, Markup]]:
         for figure in figures:
-            if self.bytes_used > FIGURE_BYTES:
-                self.figures_left_out = True
+            svg = "" if self.figures_left_out else figure.to_svg()
+            self.figures_left_out |= self.bytes_used + len(svg) > FIGURE_BYTES
+            if self.figures_left_out:
                 return
-            svg = figure.to_svg()
             self.bytes_used += len(svg)
             yield figure.title, Markup(svg)
 
@@ -117,4 +117,6 @@ def _typeset(formula: str, problem: Problem) -> Markup:
     if len(tree) > _MAX_TYPESET_NODES:
         return Markup("<code>%s</code>") % formula
     # Aliases hold only letters, digits and underscores, so no name can reach the converter as markup.
-    return Markup(convert(rf"\displaystyle {to_latex(tree, problem.names, DIGITS)}"))
+    mathml = convert(rf"\displaystyle {to_latex(tree, problem.names)}")
+    # A minus after an opening bracket is a sign, and takes no space.
+    return Markup(mathml.replace("&#x00028;</mo><mo>&#x02212;", '&#x00028;</mo><mo form="prefix">&#x02212;'))

@@ -19,13 +19,13 @@ _MAX_PROBLEMS = 16  # on one axis
 _MAX_PANELS = 8
 _MAX_TICKS = 8
 _MAX_STEPS = 60
-_PERCENT_AXIS = lp.scale_y_continuous(limits=(0, 100))
 
 
 class _Measure(NamedTuple):
     column: str
     name: str
     is_rate: bool = False
+    limits: tuple[float | None, float | None] = (0, None)
 
     def of(self, row: Row, part: str = "rate") -> float:
         return float(
@@ -33,9 +33,13 @@ class _Measure(NamedTuple):
         )
 
 
-_SUCCESS, _CORRECT = _Measure("success", "Success (%)", True), _Measure("correct", "Correct (%)", True)
-_EXPECTED = _Measure("expected_cpu_seconds", "Expected CPU seconds to a success")
-_UNJUDGED = (_Measure("median_r2", "Median R²"), _Measure("mean_cpu_seconds", "CPU seconds a run"))
+_SUCCESS = _Measure("success", "Success (%)", True, (0, 100))
+_CORRECT = _Measure("correct", "Correct (%)", True, (0, 100))
+_EXPECTED = _Measure("expected_cpu_seconds", "Expected CPU s to success")
+_UNJUDGED = (
+    _Measure("median_r2", "Median R²", limits=(None, 1)),
+    _Measure("mean_cpu_seconds", "CPU seconds a run"),
+)
 
 
 def leaders(rows: Sequence[Row]) -> list[Row]:
@@ -136,14 +140,12 @@ def _with_intervals(points: pd.DataFrame, measure: _Measure) -> Any:
     parts = ("rate", "low", "high") if measure.is_rate else ("rate",)
     data = points.assign(**{part: [measure.of(row, part) for row in points["row"]] for part in parts})
     data = data[np.isfinite(data["rate"])].drop(columns="row")
-    layers = lp.geom_point(lp.aes("x", "rate", color="series"), data=data, size=2.5) + lp.ylab(measure.name)
+    layers = lp.geom_point(lp.aes("x", "rate", color="series"), data=data, size=2.5) + lp.scale_y_continuous(
+        measure.name, limits=measure.limits
+    )
     if not measure.is_rate:
         return layers
-    return (
-        layers
-        + lp.geom_linerange(lp.aes("x", ymin="low", ymax="high", color="series"), data=data)
-        + _PERCENT_AXIS
-    )
+    return layers + lp.geom_linerange(lp.aes("x", ymin="low", ymax="high", color="series"), data=data)
 
 
 def _by_problem(results: Results, rows: Sequence[Row], measure: _Measure, published: dict[str, float]) -> Any:
@@ -183,7 +185,7 @@ def _heat_map(axes: dict[str, list[str]], points: Sequence[tuple[Row, list[int]]
         "#F4F8FB",
         "#56B4E9" if measure.is_rate else "#E69F00",
         name="",
-        limits=(0, 100) if measure.is_rate else None,
+        limits=measure.limits,
     )
     layers = lp.geom_tile(
         lp.aes("x", "y", fill="value"), data=tiles[np.isfinite(tiles["value"])], color="white", size=0.5
@@ -220,7 +222,6 @@ def _success_curves(results: Results, rows: Sequence[Row], cost: str, name: str)
     return (
         lp.geom_step(lp.aes("x", "y", color="series"), data=pd.concat(curves), size=0.8)
         + across
-        + _PERCENT_AXIS
-        + lp.ylab("Runs that have succeeded (%)")
+        + lp.scale_y_continuous("Runs that have succeeded (%)", limits=(0, 100))
         + coloured_by([row.setting for row in rows])
     )

@@ -111,8 +111,8 @@ class Results:
 def best_of_cells(runs: pd.DataFrame) -> pd.DataFrame:
     """Each cell's best finished run, and the best of those first. Held-out rows have no say.
 
-    The smallest correct formula wins, and then the problem's own fitness if it has one. Otherwise the method's
-    fitness decides within a cell, and the Bayesian information criterion between cells.
+    The smallest correct formula wins, and then the problem's own fitness if it has one. Otherwise the
+    method's fitness decides within a cell, and the Bayesian information criterion between cells.
     """
     numbers = runs[["size", "fitness", "points", "ss_residual", "ss_uncorrected"]].astype(float)
     squared = np.maximum(numbers["ss_residual"], _EXACT * numbers["ss_uncorrected"]) + 1e-300

@@ -8,7 +8,6 @@ import pandas as pd
 
 from hgsfi_dist.analysis.comparisons import POOLED, Comparison, compare, comparison_table
 from hgsfi_dist.analysis.figure import Figure
-from hgsfi_dist.analysis.formulas import rounded
 from hgsfi_dist.analysis.model_figures import fit_figures, front_figure, progress_figure
 from hgsfi_dist.analysis.rate_figures import leaders, overview_figures, success_figures, sweep_figures
 from hgsfi_dist.analysis.results import Best, Results, Row, ranked
@@ -106,6 +105,12 @@ class Sections:
             bests[problem_id] = [Best(row, runs[row.cell_id]) for row in rows if row.cell_id in cell_ids]
         return bests
 
+    def front(self, problem_id: str) -> list[Row]:
+        """The best run's formula at each size, where there is no true formula to say which is right."""
+        bests = list(self.results.best_by_method[problem_id].values())
+        front = self._fronts.get(bests[0].run.run_id) if bests else None
+        return [] if front is None or self.results.problems[problem_id].truth else list(front.itertuples())
+
     def problem_figures(self, problem_id: str) -> Iterator[Figure]:
         results, stem = self.results, self.results.titles[problem_id]
         rows = results.by_problem[problem_id]
@@ -153,7 +158,7 @@ class Sections:
                 "Setting": row.setting,
                 "Size": int(run.size),
                 "R²": number(run.r2, ".6f"),
-                "Formula": rounded(run.formula, self.results.problems[problem_id]),
+                "Formula": run.formula,
             }
             for problem_id, bests in self.bests.items()
             for row, run in bests

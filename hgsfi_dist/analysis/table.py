@@ -110,7 +110,7 @@ class Table:
         return self.abridged().to_markdown()
 
     def _headings(self) -> list[str]:
-        return [printable(heading) for heading in self.frame]
+        return [printable(re.sub(r"(?<=[_.])\n", "", heading)) for heading in self.frame]
 
     def _lines(self) -> list[list[str]]:
         return [self._headings(), *self.frame.to_numpy().tolist()]

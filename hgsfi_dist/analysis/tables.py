@@ -43,15 +43,18 @@ def general_table(results: Results) -> Table:
             "Median R²\nheld out": number(row.median_held_out_r2, ".6f")
             if pd.isna(row.correct_rate)
             else MISSING,
-            "Gens to\nsuccess": mean_and_margin(row.mean_generations, row.margin_generations)
-            if one_method
-            else MISSING,
-            "CPU s\na run": number(row.mean_cpu_seconds),
+            "Mean\ngens": number(row.mean_generations if one_method else None, ".1f"),
+            "CPU s\na run": number(row.mean_cpu_seconds, ".3f"),
         }
         for row, settings in zip(results.rows, _setting_columns(results, results.rows), strict=True)
     ]
     title = f"Results of {', '.join(results.methods)}"
-    return _without_empty_columns(Table.of("results", title, rows, count_notes(results.rows)))
+    generations = one_method and results.summary["mean_generations"].notna().any()
+    notes = [
+        "Mean gens: generations to success, in successful runs." if generations else "",
+        *count_notes(results.rows),
+    ]
+    return _without_empty_columns(Table.of("results", title, rows, notes))
 
 
 def totals_table(results: Results) -> Table:
@@ -83,6 +86,10 @@ def effort_table(results: Results) -> Table:
             **settings,
             "Runs": run_count(row),
             "Success %": percent(row.success_rate),
+            "Generations to success\nmean": mean_and_margin(row.mean_generations, row.margin_generations)
+            if one_method
+            else MISSING,
+            "Generations to success\nSD": number(row.sd_generations if one_method else None, ".1f"),
             "CPU s a run\nmean": number(row.mean_cpu_seconds),
             "CPU s a run\nSD": number(row.sd_cpu_seconds),
             "Expected cost of a success\nCPU s": number(row.expected_cpu_seconds),

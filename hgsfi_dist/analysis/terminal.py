@@ -1,16 +1,14 @@
 """Tables in a terminal, and as plain lines in a pipe."""
 
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import TextWrapper
 from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console
 
 from hgsfi_dist.analysis.table import Table, groups_of
-
-_PIPED_NOTE_WIDTH = 100
 
 
 class _Column(NamedTuple):
@@ -21,13 +19,11 @@ class _Column(NamedTuple):
 
 def print_tables(tables: Iterable[Table]) -> None:
     console = Console(highlight=False)
-    # In a pipe a row stays one line, for grep.
-    width, note_width = (console.width,) * 2 if console.is_terminal else (sys.maxsize, _PIPED_NOTE_WIDTH)
+    width = console.width if console.is_terminal else sys.maxsize  # in a pipe a line stays whole, for grep
+    fill = TextWrapper(width, subsequent_indent="  ", break_on_hyphens=False).fill
     for table in map(Table.abridged, tables):
-        console.out(f"\n{textwrap.fill(table.title, note_width)}", style="bold")
-        print("\n\n".join(_blocks(table, width)))
-        for note in table.notes:
-            print(textwrap.fill(note, note_width, subsequent_indent="  ", break_on_hyphens=False))
+        console.out(f"\n{fill(table.title)}", style="bold")
+        print("\n\n".join(_blocks(table, width)), *map(fill, table.notes), sep="\n")
 
 
 def _blocks(table: Table, width: int) -> Iterator[str]:

@@ -122,7 +122,8 @@ def _arm(pair: Pair) -> str:
 
 
 def _same_arm(results: Results, row: Row, theirs: Figures) -> bool:
-    return row.method == theirs.method and setting_of(results.cells[row.cell_id], "lm.enabled") == theirs.lm
+    lm = setting_of(results.cells[row.cell_id], "lm.enabled")
+    return (row.method, lm) == (theirs.method, theirs.lm)
 
 
 def _departures(results: Results, row: Row) -> str:
