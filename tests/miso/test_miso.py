@@ -141,9 +141,19 @@ def test_the_formula_is_the_model_for_any_number_of_inputs(count):
     outcome, _ = search("miso", data, settings)
     errors = data.target - predictions(outcome.tree, data)
     assert outcome.fitness == pytest.approx(1 / (1 + data.weights @ np.maximum(abs(errors - 2e-4) - 1e-4, 0)))
+    assert outcome.history["best_performance"][-1] == pytest.approx(outcome.fitness)
     assert outcome.history["best_ss_resid"][-1] == pytest.approx(data.weights @ errors**2)
     assert errors.std() < 0.1 * data.target.std()
     assert len(parse(spell(outcome.tree, names), names)) <= MAX_NODES
+
+
+def test_a_large_table_is_searched_on_a_sample_and_scored_on_all_rows():
+    data = table("a*exp(-b)", rows=2000)
+    outcome, _ = search("miso", data, SHORT | {"miso.max_rows": 50})
+    errors = abs(data.target - predictions(outcome.tree, data))
+    assert outcome.fitness == pytest.approx(1 / (1 + errors.sum()))
+    assert outcome.history["best_performance"][-1] > outcome.fitness
+    assert errors.mean() < 0.1 * data.target.std()
 
 
 def test_missing_corners_come_from_least_squares():

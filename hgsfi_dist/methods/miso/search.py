@@ -24,13 +24,25 @@ def prepare() -> None:
 
 @np.errstate(all="ignore")  # a model that overflows gets an infinite error, and never wins
 def search(data: Dataset, settings: MisoSettings, seed: int, meter: Meter) -> Outcome:
-    table = blend.Blend(data, settings)
+    rows = _sample(data, settings.max_rows, seed)
+    table = blend.Blend(rows, settings)
     breeder = Breeder(table, data.names, settings, seed, meter)
-    record = _Record(table, data, meter)
+    record = _Record(table, rows, meter)
     models = record.generation(breeder.newcomers(settings.population))
     while not meter.stop_reason and len(record.history) <= settings.max_generations:
         models = record.generation(breeder.next_generation(models))
-    return record.outcome()
+    tree, front = record.results()
+    fit = Measures(predict.predict(tree, data.inputs) + settings.dead_zone_centre, data.target, data.weights)
+    fitness, history = fit.dead_zone_fitness(settings.dead_zone), np.array(record.history, GENERATION)
+    return Outcome(tree, fitness, meter.stop_reason or "max_generations", history, front)
+
+
+def _sample(data: Dataset, count: int, seed: int) -> Dataset:
+    """With the rows that hold each input's extremes, so that no row of the table lies outside the box."""
+    if len(data) <= count:
+        return data
+    drawn = np.random.default_rng([seed, len(data)]).choice(len(data), count, replace=False)
+    return data.take(np.union1d(drawn, [data.inputs.argmin(axis=0), data.inputs.argmax(axis=0)]))
 
 
 class _Record:
@@ -79,14 +91,9 @@ class _Record:
             self._table.formula([shape.expr for shape in model.shapes], model.corners, largest_first)
         )
 
-    def outcome(self) -> Outcome:
+    def results(self) -> tuple[Tree, list[Tree]]:
+        """The best model, and the best at each size."""
         assert self._best is not None  # every budget allows one model
         leaders = best_at_each_size((size, model.error, model) for size, model in self._by_size.items())
         trees = [(tidied(self._tree(model), self._inputs), model.error) for model in leaders or [self._best]]
-        return Outcome(
-            trees[-1][0],
-            self._best.fitness,
-            self._meter.stop_reason or "max_generations",
-            np.array(self.history, GENERATION),
-            best_at_each_size((len(tree), error, tree) for tree, error in trees),
-        )
+        return trees[-1][0], best_at_each_size((len(tree), error, tree) for tree, error in trees)

@@ -26,6 +26,9 @@ class MisoSettings(Settings):
         5.0, "miso.max_exponent", "Largest size of a in a new shape (1 - exp(a*x))/(1 - exp(a))", 0.01, 50
     )
     max_shape_size: int = setting(50, "miso.max_shape_size", "Most nodes in one input's shape", 15, 100)
+    max_rows: int = setting(
+        10_000, "miso.max_rows", "A larger table is searched on a random sample of this many rows", low=1
+    )
     corner_step: float | None = setting(
         0.5,
         "miso.corner_step",
