@@ -22,7 +22,7 @@ from hgsfi_dist.methods.registry import find_method
 from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.run import run_once
 
-_RUNS = 10
+_RUNS = 16
 _CHECKED_MODELS = 10
 _FRONTIER_SECONDS = 10.0
 
