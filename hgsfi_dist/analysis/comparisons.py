@@ -121,7 +121,9 @@ def compare(results: Results) -> list[Comparison]:
     cells: dict[str, list[Row]] = {}
     for row in results.rows:
         cells.setdefault(row.setting, []).append(row)
-    overall = [side(total, cells[total.setting]) for total in ranked(results.totals)]
+    totals = {total.setting: total for total in results.totals}
+    standings = ranked(results.shared_totals) or sorted(results.totals, key=lambda total: -total.runs)
+    overall = [side(totals[row.setting], cells[row.setting]) for row in standings]
     return _family([(POOLED, overall, None)]) + _family(contests)
 
 

@@ -102,7 +102,7 @@ def log_axis(scale: Any, name: str, values: Any) -> Any:
     """Whole decades, with round ticks: lets-plot's own fall on numbers such as 0.0316."""
     low, high = math.floor(math.log10(values.min())), math.floor(math.log10(values.max())) + 1
     steps = (1, 3) if high - low < 3 else (1,)
-    ticks = [step * 10.0**power for power in range(high, low - 1, -1 - (high - low) // 7) for step in steps]
+    ticks = [step * 10.0**power for power in range(low, high + 1, 1 + (high - low) // 7) for step in steps]
     return scale(name, limits=(10.0**low, 10.0**high), breaks=ticks, labels=[f"{tick:g}" for tick in ticks])
 
 

@@ -14,6 +14,7 @@ from hgsfi_dist.analysis.labels import label, spelled
 from hgsfi_dist.analysis.results import Results, Row, ranked
 from hgsfi_dist.analysis.table import number
 from hgsfi_dist.analysis.thesis_tables import published_pairs
+from hgsfi_dist.text import counted
 
 _MAX_PROBLEMS = 16  # on one axis
 _MAX_PANELS = 8
@@ -65,7 +66,13 @@ def overview_figures(results: Results) -> Iterator[Figure]:
                 title,
                 partial(_by_problem, results, rows, measure, marks),
             )
-    yield from sweep_figures(results, results.totals, "sweep", "over all problems")
+    shared = len(results.shared_problems)
+    scope = (
+        "over all problems"
+        if shared == len(results.problems)
+        else f"over {counted(shared, 'shared problem')}"
+    )
+    yield from sweep_figures(results, results.shared_totals, "sweep", scope)
 
 
 def sweep_figures(results: Results, rows: Sequence[Row], stem: str, scope: str) -> Iterator[Figure]:

@@ -77,6 +77,16 @@ class Results:
         return list(totals(self._named_summary, self.outcomes).itertuples())
 
     @cached_property
+    def shared_problems(self) -> list[str]:
+        """The problems that every setting has. A total over other problems says nothing about a setting."""
+        return [problem_id for problem_id, rows in self.by_problem.items() if len(rows) == len(self.totals)]
+
+    @cached_property
+    def shared_totals(self) -> list[Row]:
+        shared = self._named_summary[self.summary["problem_id"].isin(self.shared_problems)]
+        return list(totals(shared, self.outcomes).itertuples())
+
+    @cached_property
     def _named_summary(self) -> pd.DataFrame:
         """A setting with nothing to tell it apart goes by its method's name."""
         setting = self.summary["setting"]

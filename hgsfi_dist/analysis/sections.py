@@ -41,7 +41,9 @@ class Sections:
     @property
     def verdict(self) -> str:
         """The conclusions about the setting that ranks first, in a sentence or two."""
-        leader = ranked(self.results.totals)[0].setting
+        if not self.results.shared_totals:
+            return "No problem was run under all of these settings, so none ranks first."
+        leader = ranked(self.results.shared_totals)[0].setting
         rivals = {
             name for one in self.conclusions if leader in (pair := (one.first, one.second)) for name in pair
         }

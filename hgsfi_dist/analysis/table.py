@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Self
 
@@ -56,6 +56,7 @@ class Table:
     title: str
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
+    naming_columns: int = 1  # how many, from the left, say what a row is about
 
     @classmethod
     def of(cls, name: str, title: str, rows: Iterable[Mapping[str, Any]], notes: Iterable[str] = ()) -> Self:
@@ -74,7 +75,7 @@ class Table:
         if (hidden := len(self.frame) - MAX_SHOWN_ROWS) <= 0:
             return self
         note = f"{hidden:,} more rows are left out here; the report command's --export writes them all."
-        return Table(self.name, self.title, self.frame.head(MAX_SHOWN_ROWS), (note, *self.notes))
+        return replace(self, frame=self.frame.head(MAX_SHOWN_ROWS), notes=(note, *self.notes))
 
     def to_csv(self) -> str:
         cells = self.frame.map(inert).set_axis([inert(heading) for heading in self._headings()], axis=1)

@@ -1,6 +1,7 @@
 """The tables that end a batch: the thesis's where they apply, and general ones for everything else."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -54,7 +55,7 @@ def general_table(results: Results) -> Table:
         "Mean gens: generations to success, in successful runs." if generations else "",
         *count_notes(results.rows),
     ]
-    return _without_empty_columns(Table.of("results", title, rows, notes))
+    return _tidied(Table.of("results", title, rows, notes))
 
 
 def totals_table(results: Results) -> Table:
@@ -75,7 +76,7 @@ def totals_table(results: Results) -> Table:
         "Recovered: problems whose true formula was found in over half of the runs, or in any.",
         *count_notes(totals)[1:],
     ]
-    return _without_empty_columns(Table.of("totals", "Totals over all problems", rows, notes))
+    return _tidied(Table.of("totals", "Totals over all problems", rows, notes))
 
 
 def effort_table(results: Results) -> Table:
@@ -108,7 +109,7 @@ def effort_table(results: Results) -> Table:
         "restarted at the best generation.",
         *count_notes(results.rows)[1:],
     ]
-    return _without_empty_columns(Table.of("effort", "The cost of a success", rows, notes))
+    return _tidied(Table.of("effort", "The cost of a success", rows, notes))
 
 
 def _rate(name: str, rate: float, low: float, high: float) -> dict[str, str]:
@@ -138,5 +139,7 @@ def _broken(key: str) -> str:
     return key if cut < 0 else f"{key[: cut + 1]}\n{key[cut + 1 :]}"
 
 
-def _without_empty_columns(table: Table) -> Table:
-    return Table(table.name, table.title, table.frame.loc[:, (table.frame != MISSING).any()], table.notes)
+def _tidied(table: Table) -> Table:
+    """Without its empty columns. Those before Runs name the row."""
+    frame = table.frame.loc[:, (table.frame != MISSING).any()]
+    return replace(table, frame=frame, naming_columns=list(frame).index("Runs"))

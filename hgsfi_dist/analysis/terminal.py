@@ -27,16 +27,18 @@ def print_tables(tables: Iterable[Table]) -> None:
 
 
 def _blocks(table: Table, width: int) -> Iterator[str]:
-    """The table, in several blocks if it is too wide. Each starts with the first column."""
-    first, *rest = [
+    """The table, in several blocks if it is too wide. Each starts with the columns that name a row."""
+    columns = [
         _Column(heading, [heading.rpartition("\n")[2], *cells], numeric)
         for (heading, cells), numeric in zip(table.frame.items(), table.numeric, strict=True)
     ]
+    naming = table.naming_columns if _width(columns[: table.naming_columns], 1) < width * 0.6 else 1
+    names, rest = columns[:naming], columns[naming:]
     while True:
         count = len(rest)
-        while count > 1 and _width([first, *rest[:count]], 1) > width:
+        while count > 1 and _width(names + rest[:count], 1) > width:
             count -= 1
-        block, rest = [first, *rest[:count]], rest[count:]
+        block, rest = names + rest[:count], rest[count:]
         yield "\n".join(line.rstrip() for line in _lines(block, 2 if _width(block, 2) <= width else 1))
         if not rest:
             return

@@ -94,8 +94,10 @@ def _accuracy_table(results: Results, table: int, pairs: list[Pair]) -> Table:
         }
         for pair in pairs
     ]
-    title = f"Table {table}, continued: mean test value (equation 3.3) and R² {_arm(pairs[0])}"
-    return Table.of(f"table-{table}-accuracy", title, rows)
+    title = f"Table {table}, continued: accuracy {_arm(pairs[0])}"
+    return Table.of(
+        f"table-{table}-accuracy", title, rows, ["Means of the test value (equation 3.3) and of R²."]
+    )
 
 
 def _correct_table(results: Results, table: int, pairs: list[Pair]) -> Table:

@@ -26,7 +26,7 @@ def stored(out, plan, outcome=real_run):
     """`outcome(cell, run)` gives a result, FAIL, or SKIP for a run that never ends."""
     with claimed(out):
         ledger = Ledger(plan, out, print_nothing, print_nothing)
-        for task in ledger.missing:
+        for count, task in enumerate(ledger.missing, 1):
             result = outcome(plan.cells[task[0]], task[1])
             if result is not SKIP:
                 ledger.record(
@@ -36,6 +36,8 @@ def stored(out, plan, outcome=real_run):
                         else Ended(task, result)
                     ]
                 )
+            if count % 1000 == 0:  # as a real batch would, which saves by the clock
+                ledger.save()
         ledger.save()
     return load_results(out)
 

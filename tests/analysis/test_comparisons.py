@@ -87,3 +87,22 @@ def test_runs_on_other_seeds_are_not_paired(tmp_path):
     assert report.comparisons.empty
     report.write_html(tmp_path / "report.html")
     assert "cannot be paired" in (tmp_path / "report.html").read_text()
+
+
+def test_easier_problems_do_not_make_a_setting_rank_first(tmp_path):
+    def outcome(cell, run):
+        return dictated(cell.problem.name != "4.1" or (not cell.settings.lm and run < 2))
+
+    plan = planned("+suite=thesis", "problems=[4.1,4.9,4.10]", "runs=5")
+    assert Report(stored(tmp_path, plan, outcome)).sections.verdict.startswith("lm=false ranks first")
+
+
+def test_batches_with_no_problem_in_common_have_no_leader(tmp_path):
+    plans = [
+        planned("+suite=thesis", f"problems=[4.{n}]", f"ga.population={n},20", "runs=2") for n in (9, 10)
+    ]
+    report = Report(
+        *(stored(tmp_path / str(n), plan, lambda *_: dictated(True)) for n, plan in enumerate(plans))
+    )
+    report.write_html(tmp_path / "report.html")
+    assert "none ranks first" in (tmp_path / "report.html").read_text()
