@@ -5,9 +5,11 @@ read problem 4.10 as 4.1, expand `${...}`, and refuse spaces, brackets and accen
 """
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -35,6 +37,11 @@ def assignments(words: Iterable[str]) -> dict[str, str]:
             raise InputError(f"{key}= needs a value")
         texts[key] = text
     return texts
+
+
+def as_path(text: str) -> Path:
+    """Not every shell expands ~ after a key. Unlike pathlib, this takes ~name literally if it is no user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def read_settings(words: Iterable[str], *classes: type[Settings]) -> dict[str, Any]:

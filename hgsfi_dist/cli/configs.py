@@ -11,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from hgsfi_dist.cli.arguments import as_path
 from hgsfi_dist.cli.options import unknown
 from hgsfi_dist.errors import InputError
 
@@ -27,7 +28,7 @@ def built_in(group: str) -> dict[str, Path]:
 
 def find_file(group: str, name: str, config_dir: Path | None) -> Path:
     """A file of the user's comes before a built-in one of the same name, unlike in Hydra's own search."""
-    path = Path(name).expanduser()
+    path = as_path(name)
     if path.suffix in (".yaml", ".yml"):
         if not path.is_file():
             raise InputError(f"there is no {group} file {name}")

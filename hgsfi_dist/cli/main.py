@@ -17,7 +17,7 @@ from typing import NoReturn
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.text import printable
 
-_SUBCOMMANDS = ("fit", "replay")
+_SUBCOMMANDS = ("fit", "replay", "report")
 _REFUSED = 2
 
 

@@ -27,7 +27,7 @@ Symbolic regression: find the formula behind a table, once or thousands of times
   hgsfi -m +suite=thesis ga.mutation_rate=0.01,0.1       sweep any setting
   hgsfi fit "a*exp(b*x)" data.path=t.csv data.target=y   fit the constants of your formula
   hgsfi replay FOLDER RUN_ID                             run a stored run again
-  python -m hgsfi_dist.report FOLDER...                  report on stored batches
+  hgsfi report FOLDER...                                 report on stored batches
 
 Options:
   -m, --multirun     run every combination of the values given as a,b,c or range(start,stop,step)

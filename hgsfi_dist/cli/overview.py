@@ -90,7 +90,7 @@ def _stopping_rule(cell: Cell) -> str:
     keys = [key for key in ("ga.generations", "ga.convergence", "frontier.patience") if key in specs]
     values = {key: getattr(cell.settings, specs[key].column) for key in keys}
     rule = _words((key, value) for key, value in values.items() if value is not None)
-    return f"{rule}, or an exact fit" if cell.method.name == "frontier" else rule or "the budget alone"
+    return f"{rule}, or an exact fit" if cell.method.name == "frontier" else rule or "no limit on generations"
 
 
 _TERMS: dict[str, Callable[[Cell], str]] = {

@@ -3,8 +3,9 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
+from functools import cache
 
 from rich import progress as bars
 from rich.console import Console
@@ -50,20 +51,36 @@ class Pace:
         return (now - self._started) / ended
 
 
+Show = Callable[[Progress], None]
+
+
 @contextmanager
-def shown_progress() -> Iterator[Callable[[Progress], None]]:
-    console = Console(stderr=True)
-    if not (console.is_interactive and sys.stderr.isatty()):
-        yield _Lines().show
-        return
+def shown_progress(title: str) -> Iterator[Show]:
+    """Nothing appears until there is progress, so a batch that is refused prints only its refusal."""
+    with ExitStack() as stack:
+
+        @cache
+        def display() -> Show:
+            say(title)
+            console = Console(stderr=True)
+            in_terminal = console.is_interactive and sys.stderr.isatty()
+            return stack.enter_context(_bar(console)) if in_terminal else _Lines().show
+
+        yield lambda progress: display()(progress)
+
+
+@contextmanager
+def _bar(console: Console) -> Iterator[Show]:
     columns = bars.TimeElapsedColumn(), bars.BarColumn(), bars.TextColumn("{task.description}")
     bar = bars.Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False)
-    task, pace = bar.add_task("starting", total=None), Pace()
+    task, pace = bar.add_task("", total=None), Pace()
+
+    def show(progress: Progress) -> None:
+        bar.update(task, total=progress.planned, completed=progress.done, description=pace.describe(progress))
+
     bar.start()
     try:
-        yield lambda now: bar.update(
-            task, total=now.planned, completed=now.done, description=pace.describe(now)
-        )
+        yield show
     finally:
         with suppress(OSError):
             bar.stop()

@@ -1,7 +1,5 @@
 """`hgsfi replay FOLDER RUN_ID`: run a stored run again, and say whether it gives the same result."""
 
-from pathlib import Path
-
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.text import printable
 
@@ -18,7 +16,7 @@ def main(arguments: list[str]) -> int:
 
     from hgsfi_dist.batch.replay import replay
 
-    result, stored = replay(Path(arguments[0]).expanduser(), arguments[1])
+    result, stored = replay(arguments[0], arguments[1])
     print(
         printable(f"Run {stored['run']} of {stored['method']} on {stored['problem']}, seed {stored['seed']}")
     )

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from hgsfi_dist.batch.runner import BatchOutcome, run_batch
+from hgsfi_dist.cli.arguments import as_path
 from hgsfi_dist.cli.overview import headline, print_unequal_terms
 from hgsfi_dist.cli.planning import Job
 from hgsfi_dist.cli.progress import say, shown_progress
@@ -16,10 +17,9 @@ _RUNS_FAILED = 1
 
 def run_job(job: Job) -> int:
     """The exit status: 0 only if every run was done and none failed."""
-    out = Path(job.options.out).expanduser() if job.options.out else _new_folder(job)
-    say(f"{headline(job.plan)}, into {out}")
+    out = as_path(job.options.out) if job.options.out else _new_folder(job)
     pool = job.options.fit_pool
-    with shown_progress() as show:
+    with shown_progress(f"{headline(job.plan)}, into {out}") as show:
         outcome = run_batch(
             job.plan, out, job.cluster, "auto" if pool == "auto" else pool == "true", show, say
         )

@@ -1,19 +1,19 @@
 """Every command shown in the README and the manual.
 
-Starting Ray for each batch would take minutes, so batches are dry runs, which check every key, value and file.
+Starting Ray for each batch takes minutes, so batches are dry runs, which check every key, value and file.
 test_command.py takes the same kinds of batch through Ray. Fits, replays and reports are really run.
 """
 
 import re
 import shlex
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from hgsfi_dist import report
 from hgsfi_dist.cli.main import main
 
 ROOT = Path(__file__).parents[2]
@@ -63,9 +63,8 @@ def test_the_examples_are_found():
 @pytest.mark.parametrize(("page", "is_report", "line"), EXAMPLES)
 def test_a_documented_command_works(is_report, line, request):
     words = shlex.split(line, comments=True)
-    if is_report or words[:1] == ["replay"]:
+    if is_report or words[:1] in (["replay"], ["report"]):
         words = with_a_stored_batch(words, request.getfixturevalue("first_job")[1])
     elif words and words[0] != "fit":
         words.append("--dry-run")
-    program = import_module("hgsfi_dist.report").main if is_report else main
-    assert program(words) == 0
+    assert (report.main if is_report else main)(words) == 0

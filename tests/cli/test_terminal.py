@@ -40,7 +40,13 @@ def test_no_arguments_lists_the_suites_and_help_lists_every_key(capsys):
 
 @pytest.mark.parametrize(
     "words",
-    [["+suite=thesis", "+rnus=3"], ["--cfg", "job"], ["replay"], ["+suite=thesis", "runs\x1b[2J\n="]],
+    [
+        ["+suite=thesis", "+rnus=3"],
+        ["--cfg", "job"],
+        ["replay"],
+        ["+suite=thesis", f"out={__file__}"],
+        ["+suite=thesis", "runs\x1b[2J\n="],
+    ],
 )
 def test_a_refusal_is_one_plain_line_and_makes_no_folder(words, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -79,7 +85,7 @@ def test_time_left_leaves_out_stored_runs_and_the_start_up():
 
 
 def test_piped_progress_is_a_few_plain_lines(capsys):
-    with shown_progress() as show:
+    with shown_progress("Title") as show:
         for finished in [*range(100), 100, 100]:
             show(Progress(100, finished=finished))
-    assert capsys.readouterr().err == "0/100 runs\n100/100 runs\n"
+    assert capsys.readouterr().err == "Title\n0/100 runs\n100/100 runs\n"
