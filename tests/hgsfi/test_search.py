@@ -110,6 +110,11 @@ def test_python_can_evaluate_a_model_that_algebra_must_leave_alone():
     assert final == "x + 1e+17 - 1e+17 + x/1.7e+140"
 
 
+def test_a_constant_base_needs_no_protection():
+    tree = final_model(parse("abs(-2.5)**x", ("x",)), DATA.inputs, HgsfiSettings(primitives=("**",)))
+    assert spell(tree, ("x",)) == "2.5**x"
+
+
 def test_a_weight_counts_as_repeated_rows():
     weights = 1 + np.arange(len(X)) % 3
     weighted = Dataset(DATA.names, DATA.inputs, DATA.target, weights.astype(float))

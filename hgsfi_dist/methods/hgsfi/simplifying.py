@@ -29,4 +29,6 @@ def _folded(op: Op, operands: tuple[Expr, ...], value: float, slot: int) -> Expr
         number = computed(op, *(operand.value for operand in operands))
         if math.isfinite(number):
             return constant(number)
+    if op == Op.PROTECTED_POW and operands[0].op == Op.CONSTANT:
+        return Expr(Op.POW, (constant(abs(operands[0].value)), operands[1]))
     return Expr(op, operands, value, slot)
