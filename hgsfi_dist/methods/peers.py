@@ -2,29 +2,38 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from importlib import metadata
 
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
+from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.settings import Budget, Settings, setting
-
-
-@dataclass(frozen=True)
-class PeerSettings(Settings):
-    population: int = setting(1000, "ga.population", "Models in each generation", 2, 100_000)
-    max_generations: int | None = setting(
-        None, "ga.generations", "Generations after the initial one; null runs until the budget ends", 0, 1e9
-    )
-
-    def generation_limit(self, budget: Budget, without_budget: int) -> int | None:
-        unlimited = self.max_generations is None and budget == Budget()
-        return without_budget if unlimited else self.max_generations
 
 
 def primitives_setting(available: Collection[str]) -> tuple[str, ...]:
     """The `primitives` setting of a peer: by default, those of `frontier` that it has."""
     default = tuple(name for name in FrontierSettings().primitives if name in available)
     return setting(default, "primitives", "The functions that formulas may use", choices=tuple(available))
+
+
+@dataclass(frozen=True)
+class PeerSettings(Settings):
+    primitives: tuple[str, ...] = primitives_setting(BY_NAME)
+    population: int = setting(1000, "ga.population", "Models in each generation", 2, 100_000)
+    max_generations: int | None = setting(
+        None, "ga.generations", "Generations after the initial one; null runs until the budget ends", 0, 1e9
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.primitives:
+            raise InputError("primitives must name at least one function")
+
+    def generation_limit(self, budget: Budget, without_budget: int) -> int | None:
+        unlimited = self.max_generations is None and budget == Budget()
+        return without_budget if unlimited else self.max_generations
 
 
 def installed_version(package: str) -> str | None:
@@ -34,8 +43,14 @@ def installed_version(package: str) -> str | None:
         return None
 
 
-def check_peer(extra: str, package: str, primitives: tuple[str, ...]) -> None:
+def peer_method(name: str, package: str, settings: type[PeerSettings]) -> Method:
+    """The extra has the method's name. Another release of the package may search differently."""
+    version = f"1+{installed_version(package)}"
+    return Method(
+        name, version, settings, f"hgsfi_dist.methods.{name}.search", check=partial(_check, name, package)
+    )
+
+
+def _check(name: str, package: str, settings: PeerSettings, names: tuple[str, ...]) -> None:
     if not installed_version(package):
-        raise InputError(f"method {extra} needs the package {package}: install the extra hgsfi-dist[{extra}]")
-    if not primitives:
-        raise InputError(f"method {extra} needs at least one of its primitives")
+        raise InputError(f"method {name} needs the package {package}: install hgsfi-dist[{name}]")

@@ -107,3 +107,9 @@ def test_gplearn_breeds_as_its_own_fit_does():
     assert np.abs(predictions(outcome.tree, data) - data.target).mean() / spread == pytest.approx(
         errors.min()
     )
+
+
+@needs["operon"]
+def test_operons_smallest_settings():
+    outcome, _ = search("operon", table("sin(a*b)", rows=2), {"ga.population": 2, "operon.max_size": 3})
+    assert outcome.fitness == pytest.approx(1)

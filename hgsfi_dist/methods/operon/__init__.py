@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from hgsfi_dist.methods.peers import PeerSettings, check_peer, installed_version, primitives_setting
-from hgsfi_dist.methods.protocol import Method
+from hgsfi_dist.methods.peers import PeerSettings, peer_method, primitives_setting
 from hgsfi_dist.methods.settings import setting
 
 # Operon's node type for each primitive of ours that it has.
@@ -26,13 +25,7 @@ class OperonSettings(PeerSettings):
     )
 
 
-def _check(settings: OperonSettings, names: tuple[str, ...]) -> None:
-    check_peer("operon", "pyoperon", settings.primitives)
-
-
-METHOD = Method(
-    "operon", f"1+{installed_version('pyoperon')}", OperonSettings, f"{__name__}.search", check=_check
-)
+METHOD = peer_method("operon", "pyoperon", OperonSettings)
 DIFFERENCES = (
     "computes in float32 on one core; adds a weight to each variable and a linear scaling, outside its size "
     "limit; has no neg or int; takes weights as repeated rows; stops early only on an exact fit; "
