@@ -15,7 +15,7 @@ from hgsfi_dist.data.problems import Problem, TableProblem, values_of
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
 
-_CURVE_POINTS, _GRID_POINTS, _CONTOURS = 150, 24, 10
+_CURVE_POINTS, _GRID_POINTS, _CONTOURS = 120, 24, 10
 _GREY = "#555555"
 
 
@@ -100,10 +100,12 @@ def _near(values: Floats, target: Floats) -> Floats:
 
 def _curve(model: Model) -> Any:
     points, data = model.rows()
-    x = _span(data.inputs[:, 0], _CURVE_POINTS)
-    curve = pd.DataFrame({"x": x, "y": _near(model.predict(x[:, None]), data.target)})
-    line = lp.geom_line(lp.aes("x", "y"), data=curve, color=COLOURS[1], size=0.8)
-    return _dots(points, "x", "observed") + line + lp.labs(x=model.inputs[0], y=model.target)
+    x = np.union1d(_span(data.inputs[:, 0], _CURVE_POINTS), points["x"])
+    y = _near(model.predict(x[:, None]), data.target)
+    layers = _dots(points, "x", "observed") + lp.labs(x=model.inputs[0], y=model.target)
+    if np.isnan(np.diff(y)).all():  # no two neighbours to join
+        return layers
+    return layers + lp.geom_line(lp.aes("x", "y"), data={"x": x, "y": y}, color=COLOURS[1], size=0.8)
 
 
 def _parity(model: Model) -> Any:

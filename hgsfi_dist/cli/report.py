@@ -23,14 +23,10 @@ def main(arguments: list[str]) -> int:
             print(report.run_report(_run_id(report, flags)))
         else:
             _write(report, flags)
-    except (
-        PermissionError,
-        FileExistsError,
-        FileNotFoundError,
-        IsADirectoryError,
-        NotADirectoryError,
-    ) as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{error.filename or 'cannot write the report'}: {error.strerror}") from None
     return 0
 
 

@@ -223,3 +223,26 @@ def test_the_command_writes_a_page_that_reads_in_a_browser(sweep, own, tmp_path)
         assert view["narrowest"] > 300
         assert view["lowest"] > 5
         assert all(name in view["text"] for name in (*COLUMNS, "=<i>"))
+
+
+@pytest.mark.parametrize(
+    ("problem", "formula"),
+    [
+        ("thesis problems=[4.12]", "0"),
+        ("thesis problems=[4.12]", "where((_1 := x) == 0, 1.7e+140, 1/_1)"),
+        ("thesis problems=[4.12]", "1e300*sqrt(cos(62.83185307179586*x) - 0.999)"),
+        ("thesis problems=[4.12]", " + ".join(["sin(x)"] * 40)),
+        ("wind_chill", "3"),
+        ("wind_chill", "1e-300*log(cos(1.2566370614359172*t))/(w - 6)"),
+        ("wind_chill", "1e305*t"),
+    ],
+)
+def test_a_wild_formula_is_drawn_quietly(tmp_path, capfd, problem, formula):
+    result = dictated(False, formula=formula, r2=None, rmse=None, ss_residual=None, fitness=None)
+    batch = stored(tmp_path, planned(*f"+suite={problem} runs=1".split()), lambda cell, run: result)
+    page.write_report([batch], tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text()
+    assert capfd.readouterr() == ("", "")
+    assert all("<circle" in svg for svg in re.findall("<svg.*</svg>", text))
+    assert "Residuals" in text
+    assert formula in Report(batch).run_report(batch.runs["run_id"][0])
