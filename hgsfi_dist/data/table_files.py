@@ -52,17 +52,7 @@ def _check_file_size(path: Path, limit: int) -> None:
 
 def _read_text(path: Path, settings: TableSettings) -> Grid:
     _check_file_size(path, MAX_TEXT_MB)
-    with path.open("rb") as raw:
-        start = b"".join(raw.readlines(_START))
-    # An even length ends on a whole character in UTF-16 too.
-    matches = from_bytes(start[: len(start) & ~1], cp_isolation=_ENCODINGS)
-    encoding = settings.encoding or min(
-        (match.encoding for match in matches), key=_ENCODINGS.index, default=""
-    )
-    if not encoding:
-        raise InputError(
-            "this is not text in UTF-8, UTF-16 or Windows-1252; if it is text, set data.encoding"
-        )
+    encoding = settings.encoding or _encoding(path, settings.target or "")
     try:
         # A replaced byte can spoil a word, but never pass for a number.
         text = path.open(encoding="utf-8-sig" if encoding == "utf_8" else encoding, errors="replace")
@@ -74,6 +64,19 @@ def _read_text(path: Path, settings: TableSettings) -> Grid:
         separator = _separator(text.readlines(4 * _START)[:HEAD_ROWS], settings)
         text.seek(0)
         return gather(_split(text, separator, strict=True), count, settings, separator)
+
+
+def _encoding(path: Path, target: str) -> str:
+    with path.open("rb") as raw:
+        start = b"".join(raw.readlines(_START))
+    # An even length ends on a whole character in UTF-16 too. The usual threshold refuses rare Chinese words.
+    matches = from_bytes(start[: len(start) & ~1], cp_isolation=_ENCODINGS, threshold=0.9)
+    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
+    if encoding is None or target.encode(encoding, "ignore").decode(encoding) != target:
+        raise InputError(
+            "this is not text in UTF-8, UTF-16 or Windows-1252; if it is text, set data.encoding"
+        )
+    return encoding
 
 
 def _separator(lines: list[str], settings: TableSettings) -> str:

@@ -21,7 +21,8 @@ LEVENBERG = MARQUARDT._replace(scale_damping=False)
 PROJECTED = MARQUARDT._replace(solve_linear=True, damping_up=4.0, damping_down=5.0)
 
 _OFFSET = 1e-10  # the share of the sum of squares that a further step may still promise at a minimum
-_ROUNDING = 64 * np.finfo(float).eps  # a formula's relative error from rounding alone
+_ROUNDING = 16 * np.finfo(float).eps  # a formula's relative error from rounding alone
+_MOST_ROUNDING = 1e-6
 _POLISHING_STEPS = 4
 
 
@@ -77,20 +78,22 @@ class Model:
 
 
 def descend(model: Model, start: Floats, data: Dataset, rows: Rows, settings: LmSettings) -> Descent:
-    (constants,), fits = model.fit(start[None], rows, settings)
+    spare = min(_POLISHING_STEPS, settings.max_iterations // 2)
+    leaving_spare = settings._replace(max_iterations=settings.max_iterations - spare)
+    (constants,), fits = model.fit(start[None], rows, leaving_spare)
     local, iterations = linearise(fits.forest.nodes, data), int(fits.iterations[0])
     ending = _ending(model, constants, local, data)
-    if ending is Ending.STALLED and fits.stop[0] == Stop.MAX_ITERATIONS:
-        return Descent(constants, local, Ending.ITERATIONS, iterations)
     # The kernel's normal equations square the condition number; steps from the SVD reach further.
-    for _ in range(_POLISHING_STEPS):
+    for _ in range(spare):
         if ending is not Ending.STALLED:
             break
         stepped = linearise(model.at(constants + local.step), data)
-        if not stepped.squared <= local.squared:
+        if not math.sqrt(stepped.squared) <= math.sqrt(local.squared) + _rounding(constants, local, data):
             break
         constants, local, iterations = constants + local.step, stepped, iterations + 1
         ending = _ending(model, constants, local, data)
+    if ending is Ending.STALLED and fits.stop[0] == Stop.MAX_ITERATIONS:
+        ending = Ending.ITERATIONS
     return Descent(constants, local, ending, iterations)
 
 
@@ -98,15 +101,22 @@ def _ending(model: Model, constants: Floats, local: Linearised, data: Dataset) -
     """Judged at the point itself (Bates and Watts's relative offset), since small steps prove nothing."""
     if not math.isfinite(local.removable):
         return Ending.NOT_FINITE
-    weighted = data.target if data.weights is None else data.target * data.weights
-    rounding, residual = _ROUNDING * math.sqrt(weighted @ data.target), math.sqrt(local.squared)
-    if residual <= rounding:
+    rounding = _rounding(constants, local, data)
+    if local.squared <= rounding**2:
         return Ending.EXACT
-    if local.removable > _OFFSET * local.squared + rounding * residual:
+    if local.removable > _OFFSET * local.squared + rounding**2 / len(data):
         return Ending.STALLED
     if local.rank < model.n_constants and local.rank < _usual_rank(model, constants, data):
         return Ending.FLAT
     return Ending.MINIMUM
+
+
+def _rounding(constants: Floats, local: Linearised, data: Dataset) -> float:
+    """The length of the residuals that rounding alone can cause, which grows where large terms cancel."""
+    weighted = data.target if data.weights is None else data.target * data.weights
+    target = math.sqrt(weighted @ data.target)
+    # Terms that cancel beyond the cap are running off to infinity, and excuse nothing.
+    return min(_ROUNDING * (target + float(np.abs(constants) @ local.sensitivities)), _MOST_ROUNDING * target)
 
 
 def _usual_rank(model: Model, constants: Floats, data: Dataset) -> int:

@@ -24,6 +24,7 @@ from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.kernels.rows import Rows
 
 MAX_CONSTANTS = 100
+_LARGEST = 1e130  # past this or its reciprocal, squared residuals overflow or vanish
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +147,8 @@ def fit_reading(
     names = reading.constants
     if len(data) < len(names):
         raise InputError(f"too few rows: {len(data)} cannot determine {len(names)} constants")
+    if (largest := np.abs(data.target).max()) and not 1 / _LARGEST < largest < _LARGEST:
+        raise InputError(f"the target's values reach {largest:.3g}, too extreme to square; change their unit")
     for name, value in start.items():
         if not (isinstance(value, float | Real) and math.isfinite(value)):
             raise InputError(f"start: {name} must be a finite number, not {value!r}")

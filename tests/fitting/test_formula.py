@@ -56,6 +56,12 @@ def test_redundant_constants_are_named_and_the_others_keep_their_errors():
     assert fit.standard_errors["c"] == pytest.approx(fit_formula("a*x + c", DECAY, "y").standard_errors["c"])
 
 
+def test_a_line_through_timestamps_is_past_the_normal_equations_but_is_fitted():
+    fit = fit_formula("a + b*x", {"x": 1.7e9 + X, "y": X + 0.01 * NOISE}, "y")
+    assert fit.converged
+    assert fit.constants["b"] == pytest.approx(np.polyfit(X, X + 0.01 * NOISE, 1)[0], rel=1e-5)
+
+
 def test_no_spare_rows_give_no_standard_errors():
     fit = fit_formula("a*x + b", {"x": [1, 2], "y": [3, 5]}, "y")
     assert fit.constants == pytest.approx({"a": 2, "b": 1}) and math.isnan(fit.standard_errors["a"])
@@ -95,6 +101,7 @@ def test_a_minimum_at_infinity_is_not_convergence(start):
         ("a*x", {"x": [1, "two"] * 20}, {}, "row 1, column 'x': 'two'"),
         ("a*x", {"x": pd.date_range("2024", periods=40)}, {}, "real numbers"),
         ("a*x", {"w": 0}, {"weights": "w"}, "must be positive"),
+        ("a*x", {"y": 1e-200 * X}, {}, "too extreme to square"),
         ("a*log(-x)", {}, {}, "not finite"),
         ("a*__import__('os').getpid()", {}, {}, "holds only numbers"),
     ],

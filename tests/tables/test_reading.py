@@ -65,6 +65,7 @@ SAME = {
     "thousands commas": re.sub(r",(\d)(\d{3}[.\d]*)", r',"\1,\2"', CLEAN),
     "typographic minus": CLEAN.replace("-", "−"),
     "notes": with_notes("a, b; c", "two\nlines", "典患脸撤"),
+    "rare Chinese words": with_notes("典患脸撤", "ok"),
     "dates": with_notes("31.01.2024", "2024-02-01", "12:30"),
     "a category called average": with_notes("good", "average"),
     "notes left off some rows": HEADER.strip() + ",notes\n" + BODY.replace("\n", ",ok\n", 1),
@@ -157,8 +158,10 @@ def test_a_doubling_series_is_no_totals_row(read):
 
 def test_settings_for_a_bare_file_and_another_code_page(read):
     assert read(BODY, target="C", header_row=0).data.names == ("A", "B")
-    table = read(("ток,напор,flow\n" + BODY).encode("cp1251"), encoding="cp1251")
-    assert table.data.names == ("ток", "напор")
+    content = ("ток,напор,расход\n" + 20 * BODY).encode("cp1251")
+    with pytest.raises(InputError, match=r"set data\.encoding"):
+        read(content, target="расход")
+    assert read(content, target="расход", encoding="cp1251").data.names == ("ток", "напор")
 
 
 def test_every_unused_column_and_dropped_row_is_accounted_for(read):
