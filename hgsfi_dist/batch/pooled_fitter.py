@@ -25,8 +25,6 @@ _ROWS_KEPT = 4
 
 
 class PooledFitter(Fitter):
-    evaluations = 0
-
     def __init__(self, always_farm: bool = False) -> None:
         self._always_farm = always_farm
         self._helpers: list[Any] = []

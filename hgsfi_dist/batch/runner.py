@@ -2,22 +2,26 @@
 
 import signal
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hgsfi_dist.batch.ledger import Ledger
 from hgsfi_dist.batch.options import ClusterOptions, FitPool, Progress
 from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.batch.signals import StopRequest
 from hgsfi_dist.store.folder import claimed, disk_errors_explained
-from hgsfi_dist.store.loading import Batch, load_results, write_summary
 from hgsfi_dist.store.mending import Notify
+
+if TYPE_CHECKING:
+    from hgsfi_dist.store.loading import Batch
 
 
 class BatchOutcome(NamedTuple):
     progress: Progress
     stopped_by: signal.Signals | None
-    batch: Batch
+    batch: "Batch"
 
 
 def run_batch(
@@ -33,10 +37,17 @@ def run_batch(
         ledger = Ledger(plan, out, on_progress, on_notice)
         if ledger.missing and not stop.signal:
             _execute(plan, ledger, cluster or ClusterOptions(), fit_pool, stop)
-        with disk_errors_explained(out):
-            batch = load_results(out)
-            write_summary(batch)
+        batch = _summarised(out)
         return BatchOutcome(ledger.progress, stop.signal, batch)
+
+
+def _summarised(out: Path) -> "Batch":
+    from hgsfi_dist.store.loading import load_results, write_summary
+
+    with disk_errors_explained(out):
+        batch = load_results(out)
+        write_summary(batch)
+    return batch
 
 
 def _execute(
@@ -51,6 +62,9 @@ def _execute(
             plan.cells, ledger.missing, session, fit_pool, cluster.hang_seconds, ledger.notify
         )
         try:
+            # The workers take a second to load. So do pandas and the rest of what the results will need.
+            with suppress(Exception):
+                import_module("hgsfi_dist.analysis.page")
             while scheduler.unfinished and not stop.signal:
                 ledger.record(scheduler.step())
             # If the cluster is going down with us, Ray may end this process while it waits for the last few.

@@ -63,8 +63,9 @@ class Scheduler:
         self._asked: dict[Any, _Link] = {}  # by the reference to its next report
         self._ended: list[Ended] = []
         self._losses: Counter[Task] = Counter()
-        self._failed_starts = 0
-        self._clock, self._reviewed_at = 0.0, -math.inf
+        self._most_links = self._failed_starts = 0  # the second counts those since the last good start
+        self._clock, self._heard_at, self._reviewed_at = 0.0, 0.0, time.monotonic()
+        self._resize()
 
     def step(self) -> list[Ended]:
         """Wait a moment for reports, act on them, and give the runs that have ended."""
@@ -109,7 +110,7 @@ class Scheduler:
     def _on_report(self, link: _Link, report: Report) -> None:
         if report.ready and not link.ready:
             link.ready, self._failed_starts = True, 0
-        link.answered_at = self._clock
+        link.answered_at = self._heard_at = self._clock
         if link.activity != (activity := (report.running, report.evaluations)):
             link.activity, link.active_at = activity, self._clock
         for ended in report.ended:
@@ -173,7 +174,7 @@ class Scheduler:
         self._resize()
         for link in set(self._links) - set(self._asked.values()):
             self._ask(link, [], [])
-        if self._clock > _WAITING_NOTICE_SECONDS and not any(link.activity for link in self._links):
+        if self._session.shared and self._clock - self._heard_at > _WAITING_NOTICE_SECONDS:
             self._say("Waiting for a free core in the Ray cluster.")
 
     def _resize(self) -> None:
@@ -182,6 +183,7 @@ class Scheduler:
             link = _Link(WorkerActor.remote())
             self._links.append(link)
             self._asked[link.actor.start.remote(*self._start_arguments)] = link
+        self._most_links = max(self._most_links, len(self._links))
         if self._session.shared and len(self._links) > useful:
             spare = sorted((link for link in self._links if not link.held), key=lambda link: link.ready)
             for link in spare[: len(self._links) - useful]:
@@ -215,7 +217,7 @@ class Scheduler:
 
     def _lose(self, link: _Link, cause: str) -> None:
         self._failed_starts += not link.ready
-        if self._failed_starts > _ATTEMPTS * len(self._links) + 1:
+        if self._failed_starts > _ATTEMPTS * self._most_links:
             raise InputError(f"workers keep failing before their first run; the last time, {cause}")
         for task in sorted(link.held):
             self._losses[task] += 1

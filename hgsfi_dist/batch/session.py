@@ -3,25 +3,24 @@
 import logging
 import os
 import secrets
-import signal
+import socket
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from subprocess import Popen
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-import psutil
 import ray
-from ray._private import auto_init_hook, ray_constants, utils
+from ray._private import auto_init_hook, ray_constants, services, utils
 from ray._private.node import Node
 from ray._raylet import AuthenticationTokenLoader
 
 from hgsfi_dist.batch.options import ONE_THREAD, ClusterOptions
-from hgsfi_dist.batch.signals import STOP_SIGNALS
+from hgsfi_dist.batch.processes import kill_with_descendants, signals_withheld, watchdog
 from hgsfi_dist.errors import InputError
 
 _JOIN_SECONDS = 15
@@ -95,58 +94,30 @@ def _local(cpus: int) -> Iterator[None]:
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # The dashboard starts even when off, and probes cloud metadata addresses. The others only cost time.
         patch.multiple(Node, start_api_server=_nothing, start_monitor=_nothing, start_log_monitor=_nothing),
+        # Where ray[default] is installed, this keeps its agent from serving metrics to the network.
+        patch.object(utils, "get_dashboard_dependency_error", ImportError),
         patch.object(Node, "kill_all_processes", _kill_at_once),
         ExitStack() as stack,
     ):
         AuthenticationTokenLoader.instance().reset_cache()
         stack.callback(AuthenticationTokenLoader.instance().reset_cache)
         stack.callback(ray.shutdown)
-        with _signals_withheld():
+        with signals_withheld():
             # Saying that there are no TPUs skips another probe.
             options: dict[str, Any] = {"num_cpus": cpus, "num_gpus": 0, "resources": {"TPU": 0}, **_QUIET}
             ray.init("local", include_dashboard=False, _temp_dir=scratch, **options)
+            stack.enter_context(watchdog(_children(ray._private.worker._global_node), scratch))
         yield
 
 
-@contextmanager
-def _signals_withheld() -> Iterator[None]:
-    """Processes started in here never hear the stop signals, which Slurm and terminals send to all at once.
-
-    So Ray lives until the driver has saved. Linux kills it if the driver dies; elsewhere that takes a signal.
-    """
-    with ExitStack() as stack:
-        if sys.platform == "linux":
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
-        yield
+def _children(node: Any) -> list[Popen[bytes]]:
+    return [started.process for kind in node.all_processes.values() for started in kind]
 
 
 def _kill_at_once(node: Node, **manner: bool) -> None:
     """Ray's own way takes over a second, and returns while workers still run. None has anything to save."""
-    children = [started.process for kind in node.all_processes.values() for started in kind]
-    family = []
-    for child in children:
-        with suppress(psutil.NoSuchProcess):
-            parent = psutil.Process(child.pid)
-            parent.suspend()  # so that it starts no further worker
-            family += parent.children(recursive=True)
-    for process in family:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    deadline = time.monotonic() + 5
-    while any(map(_is_alive, family)) and time.monotonic() < deadline:
-        time.sleep(0.005)
-    for child in children:
-        child.kill()
-        child.wait()
+    kill_with_descendants([child for child in _children(node) if child.poll() is None])
     node.all_processes.clear()
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return bool(process.status() != psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return False
 
 
 @contextmanager
@@ -155,7 +126,7 @@ def _joined(address: str) -> Iterator[None]:
         raise InputError(
             "cluster.address must be auto or the head's host:port, used on a node of the cluster"
         )
-    # Ray keeps trying an unreachable address for many minutes, and cannot be told to stop.
+    # Ray keeps trying a silent address for many minutes, and cannot be told to stop.
     attempt: Future[object] = Future()
     threading.Thread(target=_connect, args=(address, attempt), daemon=True).start()
     try:
@@ -171,6 +142,9 @@ def _joined(address: str) -> Iterator[None]:
 
 def _connect(address: str, attempt: Future[object]) -> None:
     try:
+        # If nothing listens there, this says so at once, and without Ray's warnings.
+        host, _, port = str(services.canonicalize_bootstrap_address(address)).rpartition(":")
+        socket.create_connection((host.strip("[]"), int(port)), timeout=_JOIN_SECONDS / 2).close()
         attempt.set_result(ray.init(address, **_QUIET))
     except Exception as error:
         attempt.set_exception(error)

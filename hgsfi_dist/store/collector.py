@@ -61,7 +61,8 @@ class Collector:
                     self._replace(Part.read(self._folder, name), runs)
 
     def _open_part(self) -> None:
-        self._part = Part(self._folder, next(self._names), self._tables([]))
+        empty = {table: pa.Table.from_batches([], schema) for table, schema in self._schemas.items()}
+        self._part = Part(self._folder, next(self._names), empty)
         self._opened_at = time.monotonic()
 
     def _append(self, runs: Sequence[_Finished]) -> None:

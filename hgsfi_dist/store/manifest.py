@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -51,7 +51,7 @@ class Manifest:
                 f"{folder} has storage format {content['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade hgsfi-dist"
             )
-        return cls(**{name: content[name] for name in asdict(cls())})
+        return cls(**{name: content[name] for name in vars(cls())})
 
     def add_command(self, command: list[str], config: dict[str, Any]) -> None:
         started = datetime.now(UTC).isoformat(timespec="seconds")
@@ -77,6 +77,7 @@ def damaged_copies(folder: Path) -> list[str]:
 def _content(path: Path) -> dict[str, Any] | None:
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
-        return content if content["format"] == _FORMAT and vars(Manifest()).keys() <= content.keys() else None
+        readable = content["format_version"] > FORMAT_VERSION or vars(Manifest()).keys() <= content.keys()
+        return content if content["format"] == _FORMAT and readable else None
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return None

@@ -24,6 +24,7 @@ class FaultySettings(Settings):
     fault: str = setting("", "faulty.fault", "What goes wrong")
     trigger: str = setting("", "faulty.trigger", "If given, the fault happens once, when this file exists")
     duration: float = setting(0.0, "faulty.duration", "Seconds spent scoring models")
+    slow_while: str = setting(".", "faulty.slow_while", "The duration applies while this path exists")
     trace: str = setting("", "faulty.trace", "A folder that gets a file for each finished search")
 
 
@@ -58,7 +59,7 @@ def search(data, settings, seed, meter):
     if settings.fault and _is_triggered(settings):
         FAULTS[settings.fault]()
     end = time.monotonic() + settings.duration
-    while time.monotonic() < end:
+    while time.monotonic() < end and Path(settings.slow_while).exists():
         time.sleep(0.02)
         meter.spend(1)
     line = with_free_constants(parse(f"{seed % 97 + 2}*{data.names[0]} + 1", data.names))

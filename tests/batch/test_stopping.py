@@ -8,19 +8,13 @@ import subprocess
 import sys
 
 import pandas as pd
-import psutil
 import pytest
 
+from hgsfi_dist.batch.processes import is_alive
 from hgsfi_dist.store.loading import load_results
 from tests.batch.support import ROOT, faulty_command, in_namespace, offline, started, stored_runs, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and namespaces")
-
-
-def still_running(processes):
-    return [
-        process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    ]
 
 
 def traced_command(tmp_path, runs):
@@ -46,7 +40,7 @@ def test_a_signal_saves_what_has_finished(tmp_path, stop):
         for process in [*family, driver]:
             process.send_signal(stop)
         _, messages = driver.communicate(timeout=60)
-        assert not still_running(family)
+        assert not any(map(is_alive, family))
     assert driver.returncode == 128 + stop
     assert "To resume" in messages
     assert not re.search("Traceback|raylet|SIGTERM received", messages)
@@ -56,18 +50,18 @@ def test_a_signal_saves_what_has_finished(tmp_path, stop):
 
 def test_after_kill_9_the_workers_exit_and_the_batch_resumes(tmp_path):
     out = tmp_path / "out"
-    with started(traced_command(tmp_path, 120)) as driver:
+    with started(traced_command(tmp_path, 100)) as driver:
         wait_until(lambda: stored_runs(out))
         family = driver.children(recursive=True)
         driver.kill()
-        wait_until(lambda: not still_running(family), 30)
+        wait_until(lambda: not any(map(is_alive, family)), 20)
     saved = load_results(out)
     assert list(saved.summary["runs"]) == [len(saved.runs)]
 
     shutil.rmtree(tmp_path / "trace")
-    subprocess.run(traced_command(tmp_path, 120), cwd=ROOT, check=True, capture_output=True)
+    subprocess.run(traced_command(tmp_path, 100), cwd=ROOT, check=True, capture_output=True)
     runs = pd.read_parquet(out / "runs")
-    assert sorted(runs["run"]) == list(range(120))
+    assert sorted(runs["run"]) == list(range(100))
     assert searched(tmp_path) == set(runs["seed"]) - set(saved.runs["seed"])
 
 

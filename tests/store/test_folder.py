@@ -219,7 +219,7 @@ def test_an_unrelated_folder_is_refused_untouched(tmp_path, name):
 
 
 def test_a_second_writer_is_refused_until_the_first_dies(tmp_path):
-    hold = "import sys, filelock; lock = filelock.FileLock(sys.argv[1]); lock.acquire(); print(flush=True); input()"
+    hold = "import sys, filelock\nwith filelock.FileLock(sys.argv[1]): print(flush=True); input()"
     command = [sys.executable, "-c", hold, tmp_path / ".writer.lock"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()

@@ -1,0 +1,60 @@
+"""Joining a cluster, and the Slurm script."""
+
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.batch.support import ROOT, faulty_command, offline, started, stored_runs, wait_until
+
+
+@pytest.fixture
+def on_loopback():
+    off = (
+        "ENABLE_WINDOWS_OR_OSX_CLUSTER",
+        "USAGE_STATS_ENABLED",
+        "ENABLE_UV_RUN_RUNTIME_ENV",
+        "ENABLE_AUTO_CONNECT",
+    )
+    own = {"RAY_AUTH_TOKEN": secrets.token_hex(16)}
+    return os.environ | {f"RAY_{name}": "0" for name in off} | own
+
+
+def test_two_nodes(tmp_path, on_loopback):
+    with started(
+        offline([sys.executable, "-m", "tests.batch.two_nodes", tmp_path]), env=on_loopback
+    ) as script:
+        _, messages = script.communicate(timeout=240)
+    assert script.returncode == 0, messages
+
+
+def test_an_unreachable_cluster_is_named(tmp_path, on_loopback):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{reserved.getsockname()[1]}"
+        command = faulty_command(tmp_path, f"cluster.address={address}")
+        ended = subprocess.run(command, cwd=ROOT, env=on_loopback, capture_output=True, text=True, timeout=30)
+    assert ended.returncode == 2
+    assert f"cannot join the Ray cluster at {address}" in ended.stderr.splitlines()[-1]
+    assert len(ended.stderr.splitlines()) <= 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Slurm runs on Linux")
+def test_the_slurm_script_saves_and_requeues_before_its_time_limit(tmp_path):
+    scontrol = tmp_path / "scontrol"
+    scontrol.write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/asked\n')
+    scontrol.chmod(0o755)
+    allocation = {"SLURM_JOB_ID": "7", "SLURM_JOB_NUM_NODES": "1", "SLURM_CPUS_PER_TASK": "1"}
+    path = os.pathsep.join([str(tmp_path), str(Path(sys.executable).parent), os.environ["PATH"]])
+    job = faulty_command(tmp_path / "out", "runs=5000", "faulty.duration=0.05")[3:]
+    with started(["bash", "jobs/slurm.sbatch", *job], env=os.environ | allocation | {"PATH": path}) as script:
+        wait_until(lambda: stored_runs(tmp_path / "out"))
+        script.send_signal(signal.SIGUSR1)
+        _, messages = script.communicate(timeout=60)
+    assert "Stopped by SIGTERM" in messages
+    assert (tmp_path / "asked").read_text() == "requeue 7\n"
