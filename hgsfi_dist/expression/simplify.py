@@ -30,11 +30,18 @@ _MOST_EXPANDED_TERMS = 24
 
 def simplify(tree: Tree, positive: Collection[int] = (), ops: Collection[Op] = ALL_OPS) -> Tree:
     """The shortest form found. `positive` lists the inputs known to be above zero; constants come back FREE."""
-    forms = [tree_of(tree, Algebra(positive, ops, expand)) for expand in (False, True)]
-    return min([*(form for form in forms if form is not None), with_free_constants(tree)], key=len)
+    forms = [_rewritten(tree, Algebra(positive, ops, expand)) for expand in (False, True)]
+    candidates = [*(form for form in forms if form is not None), with_free_constants(tree)]
+    return min(candidates, key=lambda form: (not is_written_in(form, ops), len(form)))
 
 
-def tree_of(tree: Tree, algebra: "Algebra") -> Tree | None:
+def is_written_in(tree: Tree, ops: Collection[Op]) -> bool:
+    """A minus sign is always allowed, as is a square where powers are, and a plain form of what is protected."""
+    allowed = {Op.CONSTANT, Op.VARIABLE, Op.NEG, *ops, *(PRIMITIVES[op].plain for op in ops if op in PRIMITIVES)}
+    return set(tree["op"].tolist()) <= allowed | ({Op.SQUARE} if Op.POW in allowed else set())
+
+
+def _rewritten(tree: Tree, algebra: "Algebra") -> Tree | None:
     """The tree rewritten through its normal form; None if a constant overflows on the way."""
     try:
         rewritten = flatten(algebra.writer.sum(algebra.terms(tree)))
@@ -174,10 +181,13 @@ class Algebra:
     def _exp(self, argument: Terms) -> Terms:
         outside, inside = number(1.0), {}
         for factors, coefficient in argument.items():
-            if not factors and abs(coefficient) < 100:
+            if not factors and abs(coefficient) < 30:
                 outside = scaled(outside, math.exp(coefficient))
             elif (log := _lone(factors, Op.LOG)) and (Op.POW in self._ops or coefficient == 1):
                 outside = self._times(outside, self._power(self.meanings[log], coefficient))
+            elif Op.POW in self._ops and (logs := [pair for pair in factors if _lone((pair,), Op.LOG)]):
+                exponent = {tuple(pair for pair in factors if pair != logs[0]): coefficient}
+                outside = self._times(outside, self._call(Op.POW, self.meanings[logs[0][0].operands[0]], exponent))
             else:
                 inside[factors] = coefficient
         return self._times(outside, self._call(Op.EXP, inside)) if inside else outside

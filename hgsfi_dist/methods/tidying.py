@@ -14,10 +14,10 @@ _ROUNDING = 1e-10  # as a share of the largest prediction
 
 
 @np.errstate(all="ignore")
-def tidied(tree: Tree, inputs: Floats, ops: Collection[Op] = ALL_OPS) -> Tree:
+def tidied(tree: Tree, inputs: Floats, ops: Collection[Op] = ALL_OPS, positive: Collection[int] = ()) -> Tree:
     """Algebra would change a tree that lives on its rounding, as (x + 1e17) - 1e17 does; that one is kept."""
     plain = drop_idle_protection(tree, inputs)
-    shorter, values = simplify(plain, ops=ops), predict(plain, inputs)
+    shorter, values = simplify(plain, positive, ops), predict(plain, inputs)
     return (
         shorter
         if np.abs(predict(shorter, inputs) - values).max() <= _ROUNDING * np.abs(values).max()
