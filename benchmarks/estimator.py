@@ -55,7 +55,7 @@ def _prediction(formula: str) -> Figure:
 
     code = compile(model.formula_, "formula", "eval")
     ours, numpy = (
-        median(timeit.repeat(work, number=1, repeat=31))
+        median(timeit.repeat(work, timer=time.thread_time, number=1, repeat=31))
         for work in (lambda: model.predict(frame), lambda: eval(code, names))
     )
     measured = f"{1000 * ours:.1f} ms, {numpy / ours:.1f} times as fast as NumPy"

@@ -6,6 +6,7 @@ normal form.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,20 +85,24 @@ def symbolic(tree: Tree, names: Sequence[str]) -> Any:
 
 
 def _applied(op: Op, operands: tuple[_Part, ...]) -> _Part:
-    primitive, arguments = PRIMITIVES[op], [operand.expression for operand in operands]
+    arguments = [operand.expression for operand in operands]
     if all(argument.is_Number for argument in arguments):
-        with np.errstate(all="ignore"):
-            return _Part(_number(float(primitive.value(np, *map(np.float64, arguments)))))
+        return _Part(_number(float(_numeric(op, *arguments))))
     nesting = max(operand.nesting for operand in operands) + (op not in _ARITHMETIC)
     if op is Op.EXP and arguments[0].is_Add:
         nesting += _TAME_NESTING
     branches = any(operand.branches for operand in operands)
-    build = _BUILDERS.get(op) or getattr(sympy, primitive.name.replace("arc", "a"))
+    build = _BUILDERS.get(op) or getattr(sympy, PRIMITIVES[op].name.replace("arc", "a"))
     if branches and op in _BRANCHING:
         # Spelled out, each level would double the text. A named function still evaluates and lambdifies.
-        build = implemented_function(op.name.lower() + "_", lambda *values: primitive.value(np, *values))
+        build = implemented_function(op.name.lower() + "_", partial(_numeric, op))
     with sympy.evaluate(nesting <= _TAME_NESTING and not branches):
         return _Part(build(*arguments), nesting, branches or op in _BRANCHING)
+
+
+@np.errstate(all="ignore")
+def _numeric(op: Op, *operands: Any) -> Any:
+    return np.float64(PRIMITIVES[op].value(np, *map(np.float64, operands)))
 
 
 def _number(value: float) -> Any:

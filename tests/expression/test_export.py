@@ -114,3 +114,9 @@ def test_the_spreadsheet_formula_gives_the_same_values(tree):
 )
 def test_spreadsheet_precedence(formula, spreadsheet):
     assert to_spreadsheet(parse(formula, NAMES), ["A2", "B2"]) == spreadsheet
+
+
+def test_nested_protection_still_evaluates_in_sympy():
+    tree = flatten(Expr(Op.PROTECTED_LOG, (Expr(Op.PROTECTED_LOG, (variable(0),)),)))
+    values = [to_sympy(tree, NAMES).subs("x", x).evalf() for x in (0.5, 20.0)]
+    assert list(map(float, values)) == pytest.approx([0, np.log(np.log(20))])
