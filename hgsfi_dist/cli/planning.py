@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.batch.plan import Cell, Plan, check_size
@@ -159,7 +159,7 @@ def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
         point = dict(zip(grid, values, strict=True))
         runs, seed, noise = point.pop("runs"), point.pop("seed"), point.pop("noise")
         budget = _settings(Budget, tuple((key, point.pop(key)) for key in _BUDGET_KEYS))
-        settings = _settings(method.settings, tuple(point.items()))
+        settings = _settings(cast(Any, method.settings), tuple(point.items()))
         if method.check:
             method.check(settings, entry.problem.names)
         yield Cell(entry.problem, method, settings, budget, noise, seed, runs)

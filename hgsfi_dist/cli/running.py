@@ -2,6 +2,7 @@
 
 import secrets
 import shlex
+import sys
 import time
 from pathlib import Path
 
@@ -49,7 +50,9 @@ def _new_folder(job: Job) -> Path:
 
 
 def _same_command(job: Job, out: Path) -> str:
-    return shlex.join(job.plan.command if job.options.out else [*job.plan.command, f"out={out}"])
+    """With this interpreter's path: under `uv run` or pipx, the shell's `python` is another one."""
+    command = [sys.executable, *job.plan.command[1:]]
+    return shlex.join(command if job.options.out else [*command, f"out={out}"])
 
 
 def _print_results(job: Job, outcome: BatchOutcome) -> None:

@@ -87,7 +87,7 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_prints_a_command_that_resumes(tmp_pat
             os.close(screen)
     assert "━" in shown.decode(errors="replace")
     (out,) = (tmp_path / "results").iterdir()
-    assert shlex.split(hint) == ["python", *words[1:], f"out=results/{out.name}"]
+    assert shlex.split(hint) == [*words, f"out=results/{out.name}"]
     assert 0 < len(pd.read_parquet(out / "runs")) < 80000
 
 
