@@ -1,7 +1,7 @@
 """What the data say about a formula's constants, from the formula linearised around them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,8 +64,8 @@ def linearise(tree: Tree, data: Dataset) -> Linearised:
 
 
 def _system(tree: Tree, data: Dataset) -> Floats:
-    """The weighted [J | r]. Blocks are folded in by QR, which keeps its columns' products in little memory."""
-    system = None
+    """The weighted [J | r]. QR folds in each block, keeping its columns' products in little memory."""
+    system: Any = None
     for first in range(0, len(data), _BLOCK):
         rows = slice(first, first + _BLOCK)
         inputs = data.inputs[rows]
@@ -73,5 +73,4 @@ def _system(tree: Tree, data: Dataset) -> Floats:
         if data.weights is not None:
             block *= np.sqrt(data.weights[rows, None])
         system = block if system is None else np.linalg.qr(np.vstack([system, block]), mode="r")
-    assert system is not None
-    return system
+    return np.asarray(system)
