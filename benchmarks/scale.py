@@ -23,17 +23,20 @@ _MEGABYTE = 2**20
 
 class Usage(NamedTuple):
     wall_seconds: float
-    driver_cpu_seconds: float  # from the first run that ended to the last
+    steady_seconds: float  # from the first run that ended to the last
+    driver_cpu_seconds: float  # over the same span
     driver_megabytes: list[float]  # sampled twice a second, from the first run that ended
     worker_megabytes: float
 
 
 def _watched(words: list[str], out: Path) -> Usage:
-    driver, memory, workers, cpu, due = psutil.Process(), [], [0.0], [], [0.0]
+    driver, memory, workers, cpu, times = psutil.Process(), [], [0.0], [], []
 
     def watch(progress: Progress) -> None:
-        if progress.finished and (time.monotonic() >= due[0] or progress.done == progress.planned):
-            due[0] = time.monotonic() + 0.5
+        if progress.finished and (
+            not times or time.monotonic() >= times[-1] + 0.5 or progress.done == progress.planned
+        ):
+            times.append(time.monotonic())
             cpu.append(time.process_time())
             memory.append(driver.memory_info().rss / _MEGABYTE)
             if len(memory) % 4 == 1:
@@ -44,7 +47,8 @@ def _watched(words: list[str], out: Path) -> Usage:
     run_batch(plan_job(words).plan, out, on_progress=watch)
     wall = time.perf_counter() - started
     memory.append(driver.memory_info().rss / _MEGABYTE)
-    return Usage(wall, cpu[-1] - cpu[0] if cpu else 0.0, memory, max(workers))
+    steady, driving = (marks[-1] - marks[0] if marks else 0.0 for marks in (times, cpu))
+    return Usage(wall, steady, driving, memory, max(workers))
 
 
 def batch_usage(words: list[str], out: Path) -> Usage:
@@ -59,8 +63,9 @@ def _utilisation(folder: Path, seconds: float) -> list[Figure]:
     usage = batch_usage([*_NEVER_CONVERGING, "budget.seconds=0.01", f"runs={runs}"], folder)
     searching = load_results(folder).runs["cpu_seconds"]
     work = f"{runs:,} runs of {1000 * searching.mean():.0f} ms, {cores} cores, {usage.wall_seconds:.0f} s"
-    share = searching.sum() / (cores * usage.wall_seconds)
-    return [Figure(f"Share of core time in the search: {work}", f"{share:.0%}", "90%")]
+    whole, steady = (searching.sum() / (cores * span) for span in (usage.wall_seconds, usage.steady_seconds))
+    shares = f"{whole:.0%}; {steady:.0%} without Ray's start and the summary"
+    return [Figure(f"Share of core time in the search: {work}", shares, "90%")]
 
 
 def _many_runs(folder: Path, runs: int) -> list[Figure]:

@@ -17,7 +17,7 @@ from unittest.mock import patch
 import ray
 from ray._private import auto_init_hook, ray_constants, services, utils
 from ray._private.node import Node
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from hgsfi_dist.batch.options import ONE_THREAD, ClusterOptions
 from hgsfi_dist.batch.processes import kill_with_descendants, signals_withheld, watchdog

@@ -47,7 +47,7 @@ class Batch:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        return self.read(RUNS)
+        return self._runs.to_pandas()
 
     @cached_property
     def generations(self) -> pd.DataFrame:

@@ -92,7 +92,7 @@ def widened(table: pa.Table, schema: pa.Schema, methods: Mapping[str, Method]) -
     """The table under a schema with more columns. A run older than a setting ran with its default."""
     missing = pa.schema([field for field in schema if field.name not in table.schema.names])
     defaults = {name: setting_values(method.settings()) for name, method in methods.items()}
-    row_methods = table["method"].to_pylist() if "method" in table.schema.names else [None] * len(table)
+    row_methods = table["method"].to_pylist() if "method" in table.schema.names else [""] * len(table)
     for field in missing:
         values = [defaults.get(method, {}).get(field.name) for method in row_methods]
         table = table.append_column(field, pa.array(values, field.type))
