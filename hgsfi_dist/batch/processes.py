@@ -48,7 +48,9 @@ def watchdog(children: Sequence[subprocess.Popen[bytes]], scratch: str) -> Itera
         try:
             yield
         finally:
-            guard.kill()
+            # If part of Ray has died, its agents are orphans, and only the watchdog still knows them.
+            if all(child.poll() is None for child in children):
+                guard.kill()
 
 
 def kill_with_descendants(children: Sequence[subprocess.Popen[bytes]]) -> None:

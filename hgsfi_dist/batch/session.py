@@ -40,8 +40,14 @@ class Session(NamedTuple):
 
     def capacity(self) -> int:
         """Workers to ask for now. On a cluster, one more than fits, so that its autoscaler adds nodes."""
-        present = int(ray.cluster_resources().get("CPU", 0)) + self.shared
-        return min(present, self.most_cpus or present)
+        if self.shared:
+            present = int(ray.cluster_resources().get("CPU", 0)) + 1
+            return min(present, self.most_cpus or present)
+        if any(child.poll() is not None for child in _children()):
+            raise InputError(
+                "Ray has died, perhaps for lack of memory; the same command with out= does the rest"
+            )
+        return self.most_cpus or 1
 
 
 def allowed_cpus() -> int:
@@ -76,7 +82,7 @@ def ray_session(options: ClusterOptions) -> Iterator[Session]:
             stack.enter_context(change)
         cpus = min(options.cpus or sys.maxsize, allowed_cpus())
         stack.enter_context(_local(cpus) if local else _joined(str(options.address)))
-        yield Session(shared=not local, most_cpus=options.cpus)
+        yield Session(shared=not local, most_cpus=cpus if local else options.cpus)
 
 
 def _nothing(*args: object, **kwargs: object) -> None:
@@ -106,17 +112,18 @@ def _local(cpus: int) -> Iterator[None]:
             # Saying that there are no TPUs skips another probe.
             options: dict[str, Any] = {"num_cpus": cpus, "num_gpus": 0, "resources": {"TPU": 0}, **_QUIET}
             ray.init("local", include_dashboard=False, _temp_dir=scratch, **options)
-            stack.enter_context(watchdog(_children(ray._private.worker._global_node), scratch))
+            stack.enter_context(watchdog(_children(), scratch))
         yield
 
 
-def _children(node: Any) -> list[Popen[bytes]]:
+def _children() -> list[Popen[bytes]]:
+    node: Any = ray._private.worker._global_node
     return [started.process for kind in node.all_processes.values() for started in kind]
 
 
 def _kill_at_once(node: Node, **manner: bool) -> None:
     """Ray's own way takes over a second, and returns while workers still run. None has anything to save."""
-    kill_with_descendants([child for child in _children(node) if child.poll() is None])
+    kill_with_descendants([child for child in _children() if child.poll() is None])
     node.all_processes.clear()
 
 

@@ -25,6 +25,7 @@ class FaultySettings(Settings):
     trigger: str = setting("", "faulty.trigger", "If given, the fault happens once, when this file exists")
     duration: float = setting(0.0, "faulty.duration", "Seconds spent scoring models")
     slow_while: str = setting(".", "faulty.slow_while", "The duration applies while this path exists")
+    needs_help: bool = setting(False, "faulty.needs_help", "Goes on until another worker has fitted for it")
     trace: str = setting("", "faulty.trace", "A folder that gets a file for each finished search")
 
 
@@ -63,6 +64,8 @@ def search(data, settings, seed, meter):
         time.sleep(0.02)
         meter.spend(1)
     line = with_free_constants(parse(f"{seed % 97 + 2}*{data.names[0]} + 1", data.names))
+    while settings.needs_help and not meter.fitter.remote_cpu_seconds and not meter.stop_reason:
+        meter.fit(Forest.of([line] * 20_000), Rows.of(data.inputs, data.target), LmSettings())
     fits = meter.fit(Forest.of([line]), Rows.of(data.inputs, data.target), LmSettings(max_iterations=1))
     history = np.zeros(2, GENERATION)
     history["generation"], history["best_ss_resid"] = [0, 1], fits.squared[0]

@@ -12,6 +12,7 @@ from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.batch.runner import run_batch
 from hgsfi_dist.batch.session import allowed_cpus
 from hgsfi_dist.data.problems import Truth
+from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.store.loading import load_results
 from tests.batch.support import LINE, assert_same_results, cell, store_here
 
@@ -25,6 +26,12 @@ def test_results_do_not_depend_on_cores_order_or_the_pool(tmp_path):
         outcome = run_batch(Plan(cells), tmp_path / name, ClusterOptions(cpus=cpus), fit_pool)
         assert outcome.progress == Progress(planned=5, finished=5)
         assert_same_results(outcome.batch, load_results(tmp_path / "here"))
+
+
+@pytest.mark.skipif(allowed_cpus() < 2, reason="needs two cores")
+def test_the_last_run_of_a_batch_gets_the_idle_worker(tmp_path):
+    plan = Plan((cell(1, budget=Budget(max_seconds=60), needs_help=True), cell(20)))
+    assert run_batch(plan, tmp_path, ClusterOptions(cpus=2)).progress == Progress(planned=21, finished=21)
 
 
 def test_each_fault_costs_only_its_own_run(tmp_path, capfd):

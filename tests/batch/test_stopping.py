@@ -65,6 +65,18 @@ def test_after_kill_9_the_workers_exit_and_the_batch_resumes(tmp_path):
     assert searched(tmp_path) == set(runs["seed"]) - set(saved.runs["seed"])
 
 
+def test_the_death_of_ray_itself_is_named(tmp_path):
+    with started(traced_command(tmp_path, 5000)) as driver:
+        wait_until(lambda: stored_runs(tmp_path / "out"))
+        family = driver.children(recursive=True)
+        next(process for process in family if process.name() == "raylet").kill()
+        _, messages = driver.communicate(timeout=60)
+        wait_until(lambda: not any(map(is_alive, family)), 20)
+    assert driver.returncode != 0
+    assert "Ray has died" in messages
+    assert set(load_results(tmp_path / "out").runs["status"]) == {"ok"}
+
+
 def test_a_full_disk_is_named_and_keeps_what_was_saved(tmp_path):
     disk, kept = tmp_path / "disk", tmp_path / "kept"
     disk.mkdir()
