@@ -21,14 +21,7 @@ QUICK = {
     "A config error in the largest suite": ((*COMMAND, "+suite=feynman", "runs=0"), 2),
     "`import hgsfi_dist`": (("-c", "import hgsfi_dist"), 0),
 }
-LARGE_PLAN = (
-    *COMMAND,
-    "-m",
-    "+suite=koza_table3",
-    "ga.mutation_rate=range(0,0.25,0.01)",
-    "runs=250",
-    "--dry-run",
-)
+LARGE_PLAN = (*COMMAND, "-m", "+suite=koza_table3", "ga.mutation_rate=range(0,0.25,0.01)", "runs=250", "--dry-run")
 
 
 def seconds(arguments: tuple[str, ...], status: int = 0, repeats: int = 1, **environment: str) -> str:

@@ -19,8 +19,8 @@ from hgsfi_dist.cli.planning import plan_job
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.methods.operon import NODE_TYPES
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.run import run_once
+from hgsfi_dist.settings import Budget
 
 _RUNS = 16
 _CHECKED_MODELS = 10

@@ -28,9 +28,7 @@ def _seconds(plan: Plan, cpus: int, fit_pool: FitPool) -> float:
 
 def _against_fixed(work: str, plan: Plan) -> tuple[Figure, float]:
     auto, always, never = (_seconds(plan, 2, choice) for choice in ("auto", True, False))
-    measured = (
-        f"{auto / min(always, never):.2f} (auto {auto:.1f} s, true {always:.1f} s, false {never:.1f} s)"
-    )
+    measured = f"{auto / min(always, never):.2f} (auto {auto:.1f} s, true {always:.1f} s, false {never:.1f} s)"
     return Figure(f"Time of auto over the better fixed choice: {work}", measured, "at most 1.05"), auto
 
 

@@ -70,9 +70,7 @@ def _fits(n_rows, n_inputs, n_trees, target_ratio):
     their_errors = fit_forest(operon.as_forest(results["theirs"]), rows, LmSettings(max_iterations=0)).squared
     as_good = np.mean(results["ours"].squared <= 1.01 * their_errors)
     they_as_good = np.mean(their_errors <= 1.01 * results["ours"].squared)
-    by_thesis = (
-        fit_forest(forest, rows, LmSettings(max_iterations=_ITERATIONS)).squared <= 1.01 * their_errors
-    )
+    by_thesis = fit_forest(forest, rows, LmSettings(max_iterations=_ITERATIONS)).squared <= 1.01 * their_errors
     case = f"{n_rows:,} rows, {n_inputs} input{'s' * (n_inputs > 1)}"
     return [
         Figure(

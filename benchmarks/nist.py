@@ -40,12 +40,8 @@ def measure() -> list[Figure]:
     ]
     residuals = {problem.name: _residuals(problem) for problem in problems}
     for label, options in _PEERS.items():
-        theirs, found = _timed(
-            lambda o=options: [_scipy(residuals[p.name], start, o)[0] for p, start in cases]
-        )
-        reached = [
-            digits(values, problem.constants) for values, (problem, _) in zip(found, cases, strict=True)
-        ]
+        theirs, found = _timed(lambda o=options: [_scipy(residuals[p.name], start, o)[0] for p, start in cases])
+        reached = [digits(values, problem.constants) for values, (problem, _) in zip(found, cases, strict=True)]
         measured = f"{_share(reached, 4)}; {1000 * theirs:.0f} ms, {theirs / seconds:.1f} times ours"
         figures.append(Figure(f"SciPy with {label}", measured, "5 times"))
     return figures + _without_starts(problems, residuals)
@@ -54,16 +50,11 @@ def measure() -> list[Figure]:
 def _without_starts(problems, residuals):
     began = time.process_time()
     counts = [
-        sum(
-            reaches(fit_formula(p.formula, p.frame, "y", seed=seed).residual_sum_of_squares, p)
-            for p in problems
-        )
+        sum(reaches(fit_formula(p.formula, p.frame, "y", seed=seed).residual_sum_of_squares, p) for p in problems)
         for seed in range(5)
     ]
     each = (time.process_time() - began) / (len(counts) * len(problems))
-    ones = sum(
-        reaches(_scipy(residuals[p.name], dict.fromkeys(p.constants, 1.0), _TIGHT)[1], p) for p in problems
-    )
+    ones = sum(reaches(_scipy(residuals[p.name], dict.fromkeys(p.constants, 1.0), _TIGHT)[1], p) for p in problems)
     measured = f"{counts[0]} of 27 ({min(counts)} to {max(counts)} over 5 seeds); {1000 * each:.0f} ms each"
     return [
         Figure("No starts: the certified sum of squares", measured, "24 of 27"),

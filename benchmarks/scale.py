@@ -80,9 +80,7 @@ def _many_runs(folder: Path, runs: int) -> list[Figure]:
     return [
         Figure(f"{runs:,} short runs", f"{usage.wall_seconds:.0f} s"),
         Figure("Driver's memory", f"{growth}, {memory[-1]:.0f} MB with the summary", "under 1 GB"),
-        Figure(
-            "Files in the folder", str(sum(path.is_file() for path in folder.rglob("*"))), "hundreds at most"
-        ),
+        Figure("Files in the folder", str(sum(path.is_file() for path in folder.rglob("*"))), "hundreds at most"),
         Figure("Loading runs/", f"{loading:.1f} s", "under 10 s"),
         Figure("Resuming with nothing missing, summary included", f"{resuming:.1f} s", "under 10 s"),
         Figure(

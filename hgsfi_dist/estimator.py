@@ -31,8 +31,8 @@ from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.meter import Fitter, Meter
 from hgsfi_dist.methods.protocol import Outcome
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.run import prepare
+from hgsfi_dist.settings import Budget
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": False}  # `_check_finite` names the cell
 _MAX_COLUMNS = np.iinfo(NODE["slot"]).max
@@ -142,9 +142,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _training_rows(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
         _check_numeric(X)
-        inputs, target = validate_data(
-            self, X, y, validate_separately=(_FLOATS, _FLOATS | {"ensure_2d": False})
-        )
+        inputs, target = validate_data(self, X, y, validate_separately=(_FLOATS, _FLOATS | {"ensure_2d": False}))
         target = column_or_1d(target, warn=True)
         check_consistent_length(inputs, target)
         if inputs.shape[1] > _MAX_COLUMNS:
@@ -203,9 +201,7 @@ def _weighted(data: Dataset, sample_weight: ArrayLike) -> Dataset:
 def _merged(data: Dataset) -> Dataset:
     """Each distinct row once, in a fixed order, so that weights and repeats give the very same search."""
     table = np.ascontiguousarray(np.column_stack([data.target, data.inputs]))
-    _, firsts, groups = np.unique(
-        table.view(f"V{table[0].nbytes}").ravel(), return_index=True, return_inverse=True
-    )
+    _, firsts, groups = np.unique(table.view(f"V{table[0].nbytes}").ravel(), return_index=True, return_inverse=True)
     weights = np.bincount(groups, data.weights).astype(np.float64)
     return replace(data.take(firsts), weights=None if (weights == 1).all() else weights)
 

@@ -28,9 +28,7 @@ def _read(path):
     text = path.read_text()
     response, formula = re.search(r"^\s*(y|log\[y\])\s*=(.*?)\+\s*e\s*$", text, re.S | re.M).groups()
     names, *columns = zip(*re.findall(r"^\s*(b\d) =" + r"\s+(\S+)" * 4, text, re.M), strict=True)
-    first, second, constants, errors = (
-        dict(zip(names, map(float, column), strict=True)) for column in columns
-    )
+    first, second, constants, errors = (dict(zip(names, map(float, column), strict=True)) for column in columns)
     header, *rows = text.rpartition("Data:")[2].strip().splitlines()
     frame = pd.DataFrame(np.loadtxt(rows), columns=header.split())
     if response != "y":

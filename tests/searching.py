@@ -6,7 +6,7 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.settings import Budget
 from tests.naive import evaluate
 
 

@@ -44,9 +44,7 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page",
-    list(filter(blocks, [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])),
-    ids=lambda page: page.name,
+    "page", list(filter(blocks, [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])), ids=lambda page: page.name
 )
 def test_the_examples_run(page, request):
     names = {}

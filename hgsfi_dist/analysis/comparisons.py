@@ -9,14 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hgsfi_dist.analysis.results import Results, Row, ranked
-from hgsfi_dist.analysis.statistics import (
-    LEVEL,
-    Estimate,
-    holm,
-    paired_cost_ratio,
-    paired_median,
-    paired_rates,
-)
+from hgsfi_dist.analysis.statistics import LEVEL, Estimate, holm, paired_cost_ratio, paired_median, paired_rates
 from hgsfi_dist.analysis.table import Table, number, percent
 from hgsfi_dist.expression.tree import Floats
 
@@ -76,11 +69,7 @@ class Comparison(NamedTuple):
             else f"Whether {self.first} or {self.second} {claim} is not resolved"
         )
         kind = (
-            "a ratio"
-            if self.measure in _COSTS
-            else "a difference"
-            if self.measure in _RATES
-            else "a median difference"
+            "a ratio" if self.measure in _COSTS else "a difference" if self.measure in _RATES else "a median difference"
         )
         unit = " points" if self.measure in _RATES else ""
         bounds = f"95% interval {low} to {high}" if self.low > -math.inf else "no 95% interval yet"
@@ -171,11 +160,7 @@ def _score(results: Results, problem_id: str) -> str | None:
 def _family(contests: Sequence[tuple[str, list[_Side], str | None]]) -> list[Comparison]:
     found, possible = [], 0.0
     for problem, sides, score in contests:
-        pairs = (
-            list(combinations(sides, 2))
-            if len(sides) <= MAX_ALL_PAIRS
-            else [(sides[0], s) for s in sides[1:]]
-        )
+        pairs = list(combinations(sides, 2)) if len(sides) <= MAX_ALL_PAIRS else [(sides[0], s) for s in sides[1:]]
         made = [one for pair in pairs for one in _compare_two(problem, *pair, score)]
         # The leader was picked after the fact, so every pair that might have been tested counts.
         possible += len(made) * (1 if len(sides) <= MAX_ALL_PAIRS else len(sides) / 2)
@@ -197,35 +182,23 @@ def _compare_two(problem: str, one: _Side, other: _Side, score: str | None) -> I
         names, levels = [one.row.setting, other.row.setting], _levels(measure, values, successes)
         estimate = _estimate(measure, values, successes)
         if estimate and (estimate.value > 1 if measure in _COSTS else estimate.value < 0):
-            names, levels, estimate = (
-                names[::-1],
-                levels[::-1],
-                _estimate(measure, values[::-1], successes[::-1]),
-            )
+            names, levels, estimate = (names[::-1], levels[::-1], _estimate(measure, values[::-1], successes[::-1]))
         if estimate:
-            yield Comparison._make(
-                [problem, *names, measure, values.shape[1], *levels, *estimate, caution, math.nan]
-            )
+            yield Comparison._make([problem, *names, measure, values.shape[1], *levels, *estimate, caution, math.nan])
 
 
 def _usable(measure: str, paired: dict[str, Floats]) -> tuple[Floats, Floats]:
     """The measure and the successes on the seeds that can be compared. A failed run scores worst."""
     values, successes = paired[measure], np.nan_to_num(paired["success"])
     known = ~np.isnan(values)
-    kept = (
-        known.all(axis=0) & ~np.isnan(paired["success"]).all(axis=0)
-        if measure in _COSTS
-        else known.any(axis=0)
-    )
+    kept = known.all(axis=0) & ~np.isnan(paired["success"]).all(axis=0) if measure in _COSTS else known.any(axis=0)
     return np.where(known, values, -np.inf if measure in _SCORES else 0.0)[:, kept], successes[:, kept]
 
 
 def _levels(measure: str, values: Floats, successes: Floats) -> Floats:
     if measure in _SCORES:
         return np.asarray(np.median(values, axis=1))
-    return np.asarray(
-        values.sum(axis=1) / (successes.sum(axis=1).clip(1) if measure in _COSTS else values.shape[1])
-    )
+    return np.asarray(values.sum(axis=1) / (successes.sum(axis=1).clip(1) if measure in _COSTS else values.shape[1]))
 
 
 def _estimate(measure: str, values: Floats, successes: Floats) -> Estimate | None:
@@ -236,9 +209,7 @@ def _estimate(measure: str, values: Floats, successes: Floats) -> Estimate | Non
 
 def _caution(one: Row, other: Row, thresholds: Floats) -> str:
     cautions = {
-        "Runs are still missing, and successes finish first.": any(
-            row.runs < row.planned for row in (one, other)
-        ),
+        "Runs are still missing, and successes finish first.": any(row.runs < row.planned for row in (one, other)),
         "The two have different thresholds of success.": (np.abs(thresholds[0] - thresholds[1]) > 0).any(),
     }
     return " ".join(text for text, applies in cautions.items() if applies)

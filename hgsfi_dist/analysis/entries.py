@@ -25,12 +25,9 @@ def mean_and_margin(mean: float, margin: float) -> str:
 
 def count_notes(rows: Sequence[Row]) -> list[str]:
     planned, finished, failed, stopped = (
-        sum(getattr(row, count) for row in rows)
-        for count in ("planned", "finished", "failed", "budget_stopped")
+        sum(getattr(row, count) for row in rows) for count in ("planned", "finished", "failed", "budget_stopped")
     )
-    notes = [
-        f"Runs: {planned:,} planned, {finished:,} finished, {failed:,} failed, {stopped:,} stopped by budget."
-    ]
+    notes = [f"Runs: {planned:,} planned, {finished:,} finished, {failed:,} failed, {stopped:,} stopped by budget."]
     if failed:
         notes.append("Failed runs count as misses.")
     if finished + failed < planned:

@@ -117,11 +117,7 @@ def _compact(svg: str) -> str:
     head, end, body = svg.partition("</style>")
     head = re.sub(r"#\w+ \.([\w-]+) \{[^}]*\}", lambda rule: rule[0] * (f'class="{rule[1]}"' in body), head)
     # A viewBox lets the page scale it.
-    return (
-        re.sub(r'width="([\d.]+)" height="([\d.]+)"', r'\g<0> viewBox="0 0 \1 \2"', head, count=1)
-        + end
-        + body
-    )
+    return re.sub(r'width="([\d.]+)" height="([\d.]+)"', r'\g<0> viewBox="0 0 \1 \2"', head, count=1) + end + body
 
 
 @lru_cache(1000)

@@ -47,9 +47,7 @@ def verdict(formula: Floats, linear: Floats, held_out: Dataset) -> str:
     if ours.rmse + floor >= (1 - _NEGLIGIBLE) * theirs.rmse:
         return "The formula is no better than a linear fit on the held-out rows."
     if ours.r2 <= 0:
-        return (
-            "The formula is no better than the mean of the held-out rows, though a linear fit is worse still."
-        )
+        return "The formula is no better than the mean of the held-out rows, though a linear fit is worse still."
     # Absolute errors are far nearer to normal than their squares, as Student's interval needs.
     gains = np.abs(linear - held_out.target) - np.abs(formula - held_out.target)
     if held_out.weights is not None:

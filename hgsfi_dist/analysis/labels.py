@@ -8,7 +8,7 @@ from typing import Any
 
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
-from hgsfi_dist.methods.settings import Budget, Spec
+from hgsfi_dist.settings import Budget, Spec
 from hgsfi_dist.store.loading import StoredCell
 
 _UNSET = "default"
@@ -38,9 +38,7 @@ def distinguishing(cells: Sequence[StoredCell]) -> list[dict[str, Any]]:
     own: dict[str, dict[str, None]] = defaultdict(dict)
     for (_, method), choices in rivals.items():
         own[method] |= dict.fromkeys(_differing(choices))
-    shared = _differing(
-        [{"method": c.method, **c.budget, "noise": c.noise, "seed": c.base_seed} for c in cells]
-    )
+    shared = _differing([{"method": c.method, **c.budget, "noise": c.noise, "seed": c.base_seed} for c in cells])
     keys = {method: sorted({*own[method], *shared}, key=_reading_order) for method in own}
     return [{_short(key, cell.method): setting_of(cell, key) for key in keys[cell.method]} for cell in cells]
 
@@ -70,11 +68,7 @@ def _chosen(cell: StoredCell) -> dict[str, Any]:
 
 def _differing(choices: Sequence[Mapping[str, Any]]) -> list[str]:
     keys = {key for choice in choices for key in choice}
-    return [
-        key
-        for key in keys
-        if any(choice.get(key, _UNSET) != choices[0].get(key, _UNSET) for choice in choices)
-    ]
+    return [key for key in keys if any(choice.get(key, _UNSET) != choices[0].get(key, _UNSET) for choice in choices)]
 
 
 def _reading_order(key: str) -> tuple[bool, bool, str]:

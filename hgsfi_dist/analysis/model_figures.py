@@ -50,22 +50,14 @@ def column_names(problem: Problem) -> Sequence[str]:
 
 
 def fit_figures(problem: Problem, row: Row, run: Row, stem: str) -> Iterator[Figure]:
-    views = [
-        ("fit", "Observed (points) and predicted (line)", _curve),
-        ("residuals", "Residuals", _residuals),
-    ]
+    views = [("fit", "Observed (points) and predicted (line)", _curve), ("residuals", "Residuals", _residuals)]
     if len(problem.names) > 1:
         views[0] = ("fit", "Observed against predicted", _parity)
     if len(problem.names) == 2:
-        views += [
-            ("surface", "Predicted surface and observed points", _surface),
-            ("errors", "Errors", _errors),
-        ]
+        views += [("surface", "Predicted surface and observed points", _surface), ("errors", "Errors", _errors)]
     model = Model(problem, run)
     for name, title, draw in views:
-        yield Figure(
-            f"{stem}-{name}-{row.method}", f"{title}: run {run.run} of {row.setting}", partial(draw, model)
-        )
+        yield Figure(f"{stem}-{name}-{row.method}", f"{title}: run {run.run} of {row.setting}", partial(draw, model))
 
 
 def front_figure(fronts: Mapping[str, pd.DataFrame], stem: str) -> Iterator[Figure]:
@@ -73,9 +65,7 @@ def front_figure(fronts: Mapping[str, pd.DataFrame], stem: str) -> Iterator[Figu
     if fronts := {setting: front for setting, front in fronts.items() if front["rmse"].notna().any()}:
         held_out = any(front["held_out_rmse"].notna().any() for front in fronts.values())
         title = "Accuracy against size; a ring marks the best formula"
-        yield Figure(
-            f"{stem}-front", title + ", dashes the held-out error" * held_out, partial(_fronts, fronts)
-        )
+        yield Figure(f"{stem}-front", title + ", dashes the held-out error" * held_out, partial(_fronts, fronts))
 
 
 def progress_figure(histories: Mapping[str, pd.DataFrame], method: str, stem: str) -> Iterator[Figure]:
@@ -115,9 +105,7 @@ def _parity(model: Model) -> Any:
 
 
 def _residuals(model: Model) -> Any:
-    across, name = (
-        ("x", model.inputs[0]) if len(model.inputs) == 1 else ("predicted", f"Predicted {model.target}")
-    )
+    across, name = ("x", model.inputs[0]) if len(model.inputs) == 1 else ("predicted", f"Predicted {model.target}")
     return (
         lp.geom_hline(yintercept=0, color=COLOURS[1])
         + _dots(model.rows()[0], across, "error")
@@ -156,9 +144,7 @@ def _undominated(formulas: pd.DataFrame) -> pd.DataFrame:
 
 
 def _fronts(fronts: Mapping[str, pd.DataFrame]) -> Any:
-    rows = pd.concat(
-        [_undominated(front).assign(series=str(series)) for series, front in enumerate(fronts.values())]
-    )
+    rows = pd.concat([_undominated(front).assign(series=str(series)) for series, front in enumerate(fronts.values())])
     rows = rows[["size", "rmse", "held_out_rmse", "chosen", "series"]].dropna(subset="rmse")
     # A logarithmic axis has no place for an exact fit, so it goes at the level of rounding.
     floor = 1e-16 * (rows["rmse"].max() or 1.0)
@@ -169,9 +155,7 @@ def _fronts(fronts: Mapping[str, pd.DataFrame]) -> Any:
         + lines(rows, "size", "held_out_rmse", linetype="dashed", show_legend=False)
         + lp.geom_point(training, data=rows, size=2)
         + lp.geom_point(training, data=rows[rows["chosen"]], shape=1, size=5, show_legend=False)
-        + log_axis(
-            lp.scale_y_log10, "Root mean square error", rows[["rmse", "held_out_rmse"]].stack().dropna()
-        )
+        + log_axis(lp.scale_y_log10, "Root mean square error", rows[["rmse", "held_out_rmse"]].stack().dropna())
         + lp.xlab("Size (nodes)")
         + coloured_by(list(fronts))
     )

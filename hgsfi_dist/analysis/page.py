@@ -86,17 +86,11 @@ class _Page:
             title, before = self.results.titles[problem_id], self.bytes_used
             section = self.templates.get_template("problem.html").render(
                 problem=problem,
-                aliases=[
-                    pair
-                    for pair in zip(problem.names, column_names(problem), strict=True)
-                    if pair[0] != pair[1]
-                ],
+                aliases=[pair for pair in zip(problem.names, column_names(problem), strict=True) if pair[0] != pair[1]],
                 bests=self.sections.bests[problem_id],
                 front=self.sections.front(problem_id),
                 figures=list(self._drawn(self.sections.problem_figures(problem_id))),
-                comparisons=self.sections.comparisons_by_problem[title]
-                if len(self.results.problems) > 1
-                else [],
+                comparisons=self.sections.comparisons_by_problem[title] if len(self.results.problems) > 1 else [],
             )
             self.bytes_used = before + len(section.encode())
             yield title, Markup(section)

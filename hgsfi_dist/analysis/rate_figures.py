@@ -29,18 +29,13 @@ class _Measure(NamedTuple):
     limits: tuple[float | None, float | None] = (0, None)
 
     def of(self, row: Row, part: str = "rate") -> float:
-        return float(
-            100 * getattr(row, f"{self.column}_{part}") if self.is_rate else getattr(row, self.column)
-        )
+        return float(100 * getattr(row, f"{self.column}_{part}") if self.is_rate else getattr(row, self.column))
 
 
 _SUCCESS = _Measure("success", "Success (%)", True, (0, 100))
 _CORRECT = _Measure("correct", "Correct (%)", True, (0, 100))
 _EXPECTED = _Measure("expected_cpu_seconds", "Expected CPU s to success")
-_UNJUDGED = (
-    _Measure("median_r2", "Median R²", limits=(None, 1)),
-    _Measure("mean_cpu_seconds", "CPU seconds a run"),
-)
+_UNJUDGED = (_Measure("median_r2", "Median R²", limits=(None, 1)), _Measure("mean_cpu_seconds", "CPU seconds a run"))
 
 
 def leaders(rows: Sequence[Row]) -> list[Row]:
@@ -62,42 +57,30 @@ def overview_figures(results: Results) -> Iterator[Figure]:
             marks = {cell_id: 100 * getattr(figures, theirs) for cell_id, figures in published.items()}
             title = f"{measure.name} by problem, with 95% intervals{crosses}"
             yield Figure(
-                theirs.replace("_rate", "-by-problem"),
-                title,
-                partial(_by_problem, results, rows, measure, marks),
+                theirs.replace("_rate", "-by-problem"), title, partial(_by_problem, results, rows, measure, marks)
             )
     shared = len(results.shared_problems)
-    scope = (
-        "over all problems"
-        if shared == len(results.problems)
-        else f"over {counted(shared, 'shared problem')}"
-    )
+    scope = "over all problems" if shared == len(results.problems) else f"over {counted(shared, 'shared problem')}"
     yield from sweep_figures(results, results.shared_totals, "sweep", scope)
 
 
 def sweep_figures(results: Results, rows: Sequence[Row], stem: str, scope: str) -> Iterator[Figure]:
     """Heat maps over the two settings with the most values, or lines over one; a panel for the rest."""
     settings = [results.settings[row.cell_id] for row in rows]
-    values = {
-        key: _ordered([s[key] for s in settings if key in s]) for key in {key for s in settings for key in s}
-    }
+    values = {key: _ordered([s[key] for s in settings if key in s]) for key in {key for s in settings for key in s}}
     swept = [key for key in sorted(values) if key not in ("method", "lm") and len(values[key]) > 1]
     axes = {key: values[key] for key in sorted(swept, key=lambda key: -len(values[key]))[:2]}
     panels: dict[str, list[tuple[Row, list[int]]]] = {}
     for row, setting in zip(rows, settings, strict=True):
         if axes and axes.keys() <= setting.keys():
             rest = label({key: value for key, value in setting.items() if key not in axes})
-            panels.setdefault(rest, []).append(
-                (row, [axes[key].index(spelled(setting[key])) for key in axes])
-            )
+            panels.setdefault(rest, []).append((row, [axes[key].index(spelled(setting[key])) for key in axes]))
     panels = dict(islice(panels.items(), _MAX_PANELS))
     measures = [one for one in (_SUCCESS, _CORRECT, _EXPECTED) if _has(rows, one)] or _UNJUDGED
     if len(axes) == 1:
         for measure in measures:
             yield Figure(
-                f"{stem}-{measure.column}",
-                f"{measure.name} {scope}",
-                partial(_profile, axes, panels, measure),
+                f"{stem}-{measure.column}", f"{measure.name} {scope}", partial(_profile, axes, panels, measure)
             )
         return
     for rest, points in panels.items():
@@ -117,9 +100,7 @@ def success_figures(results: Results, rows: Sequence[Row], stem: str) -> Iterato
         own = [row for row in rows if row.method == method]
         draw = partial(_success_curves, results, leaders(own), "generations", "Generations")
         yield Figure(
-            f"{stem}-success-by-generation-{method}",
-            f"Success against generations of {method}{_cut(own)}",
-            draw,
+            f"{stem}-success-by-generation-{method}", f"Success against generations of {method}{_cut(own)}", draw
         )
 
 
@@ -170,9 +151,7 @@ def _by_problem(results: Results, rows: Sequence[Row], measure: _Measure, publis
     )
 
 
-def _profile(
-    axes: dict[str, list[str]], panels: dict[str, list[tuple[Row, list[int]]]], measure: _Measure
-) -> Any:
+def _profile(axes: dict[str, list[str]], panels: dict[str, list[tuple[Row, list[int]]]], measure: _Measure) -> Any:
     entries = [(at[0], str(n), row) for n, points in enumerate(panels.values()) for row, at in points]
     points = pd.DataFrame(entries, columns=["x", "series", "row"])
     line = points[["x", "series"]].assign(y=[measure.of(row) for row in points["row"]])
@@ -189,18 +168,13 @@ def _heat_map(axes: dict[str, list[str]], points: Sequence[tuple[Row, list[int]]
     marks = ["†" * (row.runs < row.planned) for row, _ in points]
     tiles["text"] = [number(value) + mark for value, mark in zip(tiles["value"], marks, strict=True)]
     fill = lp.scale_fill_gradient(
-        "#F4F8FB",
-        "#56B4E9" if measure.is_rate else "#E69F00",
-        name="",
-        limits=measure.limits,
+        "#F4F8FB", "#56B4E9" if measure.is_rate else "#E69F00", name="", limits=measure.limits
     )
     layers = lp.geom_tile(
         lp.aes("x", "y", fill="value"), data=tiles[np.isfinite(tiles["value"])], color="white", size=0.5
     )
     if max(map(len, axes.values())) <= _MAX_TICKS:
-        layers += lp.geom_text(lp.aes("x", "y", label="text"), data=tiles, size=6) + lp.theme(
-            legend_position="none"
-        )
+        layers += lp.geom_text(lp.aes("x", "y", label="text"), data=tiles, size=6) + lp.theme(legend_position="none")
     across, up = axes.items()
     return (
         layers
@@ -221,9 +195,7 @@ def _success_curves(results: Results, rows: Sequence[Row], cost: str, name: str)
         steps = thinned(len(costs), _MAX_STEPS)
         x = [ends.min() if cost == "cpu_seconds" else 0, *costs[steps], ends.max()]
         curves.append(
-            pd.DataFrame(
-                {"x": x, "y": 100 * np.r_[0, steps + 1, len(costs)] / len(each), "series": str(series)}
-            )
+            pd.DataFrame({"x": x, "y": 100 * np.r_[0, steps + 1, len(costs)] / len(each), "series": str(series)})
         )
     across = log_axis(lp.scale_x_log10, name, ends) if cost == "cpu_seconds" else lp.xlab(name)
     return (

@@ -74,9 +74,7 @@ def _statistics(run: Run) -> Iterator[str]:
 def _history(batch: Batch, run_id: str) -> Iterator[str]:
     yield "".join(heading.rjust(width) for heading, width, _ in _HISTORY.values())
     for generation in batch.read(GENERATIONS, [run_id]).to_dict("records"):
-        yield "".join(
-            f" {number(generation[name], spec):>{width - 1}}" for name, (_, width, spec) in _HISTORY.items()
-        )
+        yield "".join(f" {number(generation[name], spec):>{width - 1}}" for name, (_, width, spec) in _HISTORY.items())
 
 
 def _scientific(value: float | None) -> str:

@@ -44,9 +44,7 @@ class Sections:
         if not self.results.shared_totals:
             return "No problem was run under all of these settings, so none ranks first."
         leader = ranked(self.results.shared_totals)[0].setting
-        rivals = {
-            name for one in self.conclusions if leader in (pair := (one.first, one.second)) for name in pair
-        }
+        rivals = {name for one in self.conclusions if leader in (pair := (one.first, one.second)) for name in pair}
         resolved = [one for one in self.conclusions if one.resolved]
         beaten = {one.second for one in resolved if one.first == leader}
         ahead = {one.first for one in resolved if one.second == leader}
@@ -78,9 +76,7 @@ class Sections:
         failed = self.results.runs[self.results.runs["status"] == FAILED]
         settings = {row.cell_id: row.setting for row in self.results.rows}
         causes = failed.assign(error=failed["error"].fillna("").str[:_MAX_CAUSE])
-        groups = causes.groupby(["problem_id", "cell_id", "error"], sort=False)["run_id"].agg(
-            ["size", "first"]
-        )
+        groups = causes.groupby(["problem_id", "cell_id", "error"], sort=False)["run_id"].agg(["size", "first"])
         rows = [
             {
                 "Problem": self.results.titles[problem_id],
@@ -91,11 +87,7 @@ class Sections:
             }
             for (problem_id, cell_id, cause), count, run_id in groups.itertuples()
         ]
-        return (
-            Table.of("failures", "Failed runs", rows, ["Running the command again retries them."])
-            if rows
-            else None
-        )
+        return Table.of("failures", "Failed runs", rows, ["Running the command again retries them."]) if rows else None
 
     @cached_property
     def bests(self) -> dict[str, list[Best]]:
@@ -135,9 +127,7 @@ class Sections:
             if row.setting in fronts
         }
 
-    def _of_best_runs(
-        self, rows: Sequence[Row], stored: Mapping[str, pd.DataFrame]
-    ) -> dict[str, pd.DataFrame]:
+    def _of_best_runs(self, rows: Sequence[Row], stored: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         runs = {row.setting: self.results.best_runs.get(row.cell_id) for row in rows}
         return {setting: stored[run.run_id] for setting, run in runs.items() if run and run.run_id in stored}
 

@@ -41,12 +41,7 @@ def totals(summary: pd.DataFrame, each: pd.DataFrame) -> pd.DataFrame:
     """A row for each method and setting, over all its problems. `cell_id` is that of the first."""
     keys, cells = [summary["method"], summary["setting"]], summary["cell_id"]
     known, judged = summary["correct_rate"], summary["success_rate"]
-    spent = (
-        each.groupby("cell_id")[["cpu_seconds", "cpu_seconds_spent"]]
-        .sum()
-        .reindex(cells)
-        .set_axis(cells.index)
-    )
+    spent = each.groupby("cell_id")[["cpu_seconds", "cpu_seconds_spent"]].sum().reindex(cells).set_axis(cells.index)
     parts = summary[["planned", *_COUNTS, "success_runs", "correct_runs"]].assign(
         success_of=summary["runs"] * judged.notna(),
         correct_of=summary["runs"] * known.notna(),
@@ -112,9 +107,7 @@ def _settings(cells: Sequence[StoredCell], runs: pd.DataFrame) -> pd.DataFrame:
 def _rate(cells: Sequence[StoredCell], each: pd.DataFrame, runs: pd.Series, verdict: str) -> pd.DataFrame:
     """Null where the problem gives no way to tell, and otherwise out of all runs, failed ones included."""
     verdicts = each.groupby("cell_id")[verdict]
-    known = [
-        (cell.problem.criterion if verdict == "success" else cell.problem.truth) is not None for cell in cells
-    ]
+    known = [(cell.problem.criterion if verdict == "success" else cell.problem.truth) is not None for cell in cells]
     judged = each[each["finished"]].groupby("cell_id")[verdict].count().reindex(runs.index) > 0
     hits = verdicts.sum().reindex(runs.index).where(judged | np.array(known, bool))
     return _rate_columns(verdict, hits, runs)
@@ -122,18 +115,13 @@ def _rate(cells: Sequence[StoredCell], each: pd.DataFrame, runs: pd.Series, verd
 
 def _rate_columns(verdict: str, hits: pd.Series, runs: pd.Series) -> pd.DataFrame:
     low, high = rate_interval(hits, runs)
-    return pd.DataFrame({"runs": hits, "rate": hits / runs, "low": low, "high": high}).add_prefix(
-        f"{verdict}_"
-    )
+    return pd.DataFrame({"runs": hits, "rate": hits / runs, "low": low, "high": high}).add_prefix(f"{verdict}_")
 
 
 def _means(each: pd.DataFrame) -> pd.DataFrame:
     every, successes = each.groupby("cell_id"), each[each["success"] == 1].groupby("cell_id")
     columns = {}
-    for name, values in (
-        ("generations", successes["generations_at_success"]),
-        ("cpu_seconds", every["cpu_seconds"]),
-    ):
+    for name, values in (("generations", successes["generations_at_success"]), ("cpu_seconds", every["cpu_seconds"])):
         columns[f"mean_{name}"], columns[f"sd_{name}"] = values.mean(), values.std()
         columns[f"margin_{name}"] = mean_margin(values.std(), values.count())
     return pd.DataFrame(

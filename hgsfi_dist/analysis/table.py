@@ -92,9 +92,7 @@ class Table:
         _, *rows = [" & ".join(map(_latex, row)) + r" \\" for row in self._lines()]
         sides = ["r" if numeric else "l" for numeric in self.numeric]
         stacks = [r"\\".join(map(_latex, heading.split("\n"))) for heading in self.frame]
-        heading = " & ".join(
-            rf"\shortstack[{side}]{{{text}}}" for side, text in zip(sides, stacks, strict=True)
-        )
+        heading = " & ".join(rf"\shortstack[{side}]{{{text}}}" for side, text in zip(sides, stacks, strict=True))
         lines = [
             r"\begin{table}",
             r"\centering\footnotesize",

@@ -41,9 +41,7 @@ def general_table(results: Results) -> Table:
             **_rate("Success", row.success_rate, row.success_low, row.success_high),
             "Correct\n%": percent(row.correct_rate),
             "Median R²\ntraining": number(row.median_r2, ".6f") if pd.isna(row.correct_rate) else MISSING,
-            "Median R²\nheld out": number(row.median_held_out_r2, ".6f")
-            if pd.isna(row.correct_rate)
-            else MISSING,
+            "Median R²\nheld out": number(row.median_held_out_r2, ".6f") if pd.isna(row.correct_rate) else MISSING,
             "Mean\ngens": number(row.mean_generations if one_method else None, ".1f"),
             "CPU s\na run": number(row.mean_cpu_seconds, ".3f"),
         }
@@ -95,9 +93,7 @@ def effort_table(results: Results) -> Table:
             "CPU s a run\nSD": number(row.sd_cpu_seconds),
             "Expected cost of a success\nCPU s": number(row.expected_cpu_seconds),
             "Expected cost of a success\nmodels": number(row.expected_evaluations),
-            "Expected cost of a success\ngenerations": number(
-                row.expected_generations if one_method else None
-            ),
+            "Expected cost of a success\ngenerations": number(row.expected_generations if one_method else None),
             "Koza's effort": number(row.koza_effort, ",.0f"),
         }
         for row, settings in zip(results.rows, _setting_columns(results, results.rows), strict=True)
@@ -117,11 +113,7 @@ def _rate(name: str, rate: float, low: float, high: float) -> dict[str, str]:
 
 
 def _counts(row: Row) -> Mapping[str, Any]:
-    return {
-        "Runs": run_count(row),
-        "Failed": row.failed or MISSING,
-        "Budget\nstops": row.budget_stopped or MISSING,
-    }
+    return {"Runs": run_count(row), "Failed": row.failed or MISSING, "Budget\nstops": row.budget_stopped or MISSING}
 
 
 def _setting_columns(results: Results, rows: Sequence[Row]) -> list[dict[str, str]]:

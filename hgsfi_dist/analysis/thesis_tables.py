@@ -95,9 +95,7 @@ def _accuracy_table(results: Results, table: int, pairs: list[Pair]) -> Table:
         for pair in pairs
     ]
     title = f"Table {table}, continued: accuracy {_arm(pairs[0])}"
-    return Table.of(
-        f"table-{table}-accuracy", title, rows, ["Means of the test value (equation 3.3) and of R²."]
-    )
+    return Table.of(f"table-{table}-accuracy", title, rows, ["Means of the test value (equation 3.3) and of R²."])
 
 
 def _correct_table(results: Results, table: int, pairs: list[Pair]) -> Table:
@@ -114,9 +112,7 @@ def _correct_table(results: Results, table: int, pairs: list[Pair]) -> Table:
             }
         )
     notes = [_CORRECT, _MARKS if any(marks) else "", *_cautions(results, pairs)]
-    return Table.of(
-        f"table-{table}", f"Table {table}: runs that found the correct model", rows.values(), notes
-    )
+    return Table.of(f"table-{table}", f"Table {table}: runs that found the correct model", rows.values(), notes)
 
 
 def _arm(pair: Pair) -> str:
@@ -160,7 +156,5 @@ def _generations_p(pair: Pair) -> float:
 
 def _marks(p_values: list[float]) -> list[str]:
     """They go before a figure, so that its digits stay in line with the others."""
-    stars = [
-        int(p < LEVEL) + int(corrected < LEVEL) for p, corrected in zip(p_values, holm(p_values), strict=True)
-    ]
+    stars = [int(p < LEVEL) + int(corrected < LEVEL) for p, corrected in zip(p_values, holm(p_values), strict=True)]
     return [f"{'*' * count} ".lstrip() for count in stars]

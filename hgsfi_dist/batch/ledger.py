@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 
 class Ledger:
-    def __init__(
-        self, plan: Plan, out: Path, on_progress: Callable[[Progress], None], notify: Notify
-    ) -> None:
+    def __init__(self, plan: Plan, out: Path, on_progress: Callable[[Progress], None], notify: Notify) -> None:
         self._cells, self._on_progress, self.notify = plan.cells, on_progress, notify
         methods = {name: find_method(name) for name in BUILT_IN}
         methods |= {cell.method.name: cell.method for cell in plan.cells}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
 FitPool: TypeAlias = bool | Literal["auto"]
 
@@ -13,9 +13,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 @dataclass(frozen=True)
 class ClusterOptions(Settings):
-    address: str | None = setting(
-        None, "cluster.address", "Join a Ray cluster: auto, or its head's host:port"
-    )
+    address: str | None = setting(None, "cluster.address", "Join a Ray cluster: auto, or its head's host:port")
     cpus: int | None = setting(None, "cluster.cpus", "Most cores to use; by default, all that are allowed", 1)
     hang_seconds: float | None = setting(
         None,

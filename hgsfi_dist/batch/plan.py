@@ -10,7 +10,7 @@ from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget, Settings
+from hgsfi_dist.settings import Budget, Settings
 
 MAX_RUNS = 1_000_000
 MAX_CELLS = 20_000

@@ -6,7 +6,8 @@ and cannot deadlock. A tree's fit depends only on the tree, so the results are t
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import ray
@@ -15,19 +16,21 @@ from ray.exceptions import RayError
 from hgsfi_dist.expression.tree import Forest
 from hgsfi_dist.kernels.fits import Fits, LmSettings, fit_forest
 from hgsfi_dist.kernels.rows import Rows
-from hgsfi_dist.methods.meter import Fitter
+from hgsfi_dist.methods.meter import A, Delegated, Fitter, R
 
 # A round trip through Ray costs each side about half a millisecond of CPU.
 _SMALLEST_CHUNK_SECONDS = 0.003
 _SMALLEST_CALL_SECONDS = 0.008
 _FIRST_GUESS = 2e-9  # seconds for each node and row, until it has been measured
 _ROWS_KEPT = 4
+_LONGEST_WAIT_SECONDS = 20.0  # well short of what counts as a hang
 
 
 class PooledFitter(Fitter):
     def __init__(self, always_farm: bool = False) -> None:
         self._always_farm = always_farm
         self._helpers: list[Any] = []
+        self._delegated: dict[Any, Any] = {}  # by helper, the reference to the work that occupies it
         self._pace: dict[tuple[LmSettings, int], float] = {}
         self._stored: deque[tuple[Rows, Any]] = deque(maxlen=_ROWS_KEPT)
 
@@ -37,6 +40,26 @@ class PooledFitter(Fitter):
 
     def forget_rows(self) -> None:
         self._stored.clear()
+
+    def delegate(self, function: Callable[[A], R], argument: A) -> Delegated[R] | None:
+        for helper in self._free_helpers():
+            reference = self._delegated[helper] = helper.timed.remote(function, argument)
+            return partial(self._collect, reference)
+        return None
+
+    def _collect(self, reference: Any, seconds: float) -> Any:
+        try:
+            result, cpu_seconds = ray.get(reference, timeout=min(seconds, _LONGEST_WAIT_SECONDS))
+        except RayError:
+            return None
+        self.remote_cpu_seconds += cpu_seconds
+        return result
+
+    def _free_helpers(self) -> list[Any]:
+        for helper, reference in list(self._delegated.items()):
+            if ray.wait([reference], timeout=0, fetch_local=False)[0]:
+                del self._delegated[helper]
+        return [helper for helper in self._helpers if helper not in self._delegated]
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
         if not self._helpers or forest.n_trees < 2:
@@ -58,7 +81,7 @@ class PooledFitter(Fitter):
         while waiting or away:
             for helper in self._hungry([helper for _, helper in away.values()], len(waiting)):
                 chunk = waiting.popleft()
-                away[helper.fit.remote(chunks[chunk], self._shared(rows), settings)] = chunk, helper
+                away[helper.timed.remote(fit_forest, chunks[chunk], self._shared(rows), settings)] = (chunk, helper)
             if waiting:
                 chunk = waiting.popleft()
                 done[chunk] = fit_forest(chunks[chunk], rows, settings)
@@ -74,7 +97,7 @@ class PooledFitter(Fitter):
 
     def _hungry(self, occupied: list[Any], waiting: int) -> list[Any]:
         """Who gets a chunk. While there are plenty, each helper holds two; the last is the caller's."""
-        helpers = self._helpers
+        helpers = self._free_helpers()
         idle = [helper for helper in helpers if helper not in occupied][: max(0, waiting - 1)]
         nearly_idle = [helper for helper in helpers if (occupied + idle).count(helper) == 1]
         return idle + nearly_idle[: max(0, waiting - len(idle) - len(helpers) - 1)]

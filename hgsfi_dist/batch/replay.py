@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from hgsfi_dist.batch.plan import Cell
-from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.record import RunResult
 from hgsfi_dist.scoring.run import prepare, run_once
+from hgsfi_dist.settings import Budget
 from hgsfi_dist.store.loading import load_results
 
 
@@ -21,12 +21,7 @@ def replay(folder: str | os.PathLike[str], run_id: str) -> tuple[RunResult, dict
     budget = Budget(max_evaluations=row["evaluations"] if timed_out else cell.budget.max_evaluations)
     prepare(cell.method)
     result = run_once(
-        cell.problem,
-        cell.method,
-        cell.settings,
-        budget if row["formula"] else cell.budget,
-        cell.noise,
-        row["seed"],
+        cell.problem, cell.method, cell.settings, budget if row["formula"] else cell.budget, cell.noise, row["seed"]
     )
     if timed_out:
         result = replace(result, row=replace(result.row, stop_reason=row["stop_reason"]))

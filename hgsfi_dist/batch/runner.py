@@ -50,17 +50,13 @@ def _summarised(out: Path) -> "Batch":
     return batch
 
 
-def _execute(
-    plan: Plan, ledger: Ledger, cluster: ClusterOptions, fit_pool: FitPool, stop: StopRequest
-) -> None:
+def _execute(plan: Plan, ledger: Ledger, cluster: ClusterOptions, fit_pool: FitPool, stop: StopRequest) -> None:
     # Ray is slow to import, and a batch that is already complete does not need it.
     from hgsfi_dist.batch.scheduler import Scheduler
     from hgsfi_dist.batch.session import ray_session
 
     with ray_session(cluster) as session:
-        scheduler = Scheduler(
-            plan.cells, ledger.missing, session, fit_pool, cluster.hang_seconds, ledger.notify
-        )
+        scheduler = Scheduler(plan.cells, ledger.missing, session, fit_pool, cluster.hang_seconds, ledger.notify)
         try:
             # The workers take a second to load. So do pandas and the rest of what the results will need.
             with suppress(Exception):

@@ -32,9 +32,7 @@ class _Link:
     ready: bool = False
     held: set[Task] = field(default_factory=set)
     helpers: list["_Link"] = field(default_factory=list)
-    activity: tuple[Task | None, int] | None = (
-        None  # its run and its count of evaluations; None until it answers
-    )
+    activity: tuple[Task | None, int] | None = None  # its run and its count of evaluations; None until it answers
     active_at: float = 0.0
     answered_at: float = 0.0
 
@@ -50,12 +48,7 @@ class Scheduler:
         notify: Callable[[str], None],
     ) -> None:
         self.unfinished = len(tasks)
-        self._cells, self._session, self._fit_pool, self._hang_seconds = (
-            cells,
-            session,
-            fit_pool,
-            hang_seconds,
-        )
+        self._cells, self._session, self._fit_pool, self._hang_seconds = (cells, session, fit_pool, hang_seconds)
         self._notify, self._said = notify, set[str]()
         self._start_arguments = [ray.put(cells)], fit_pool is True, build() if session.shared else None
         self._queue = deque(tasks)
@@ -91,11 +84,7 @@ class Scheduler:
 
     def _listen(self, timeout: float) -> list[tuple[_Link, Report]]:
         reports = []
-        answered = (
-            ray.wait(list(self._asked), num_returns=len(self._asked), timeout=timeout)[0]
-            if self._asked
-            else []
-        )
+        answered = ray.wait(list(self._asked), num_returns=len(self._asked), timeout=timeout)[0] if self._asked else []
         for reference in answered:
             link = self._asked.pop(reference)
             try:
@@ -194,9 +183,7 @@ class Scheduler:
             return
         running = link.activity[0]
         limit = max(map(self._patience, link.held), default=_HANG_SECONDS) if link.ready else _PREPARE_SECONDS
-        if self._clock - link.answered_at > limit or (
-            not link.ready and self._clock - link.active_at > limit
-        ):
+        if self._clock - link.answered_at > limit or (not link.ready and self._clock - link.active_at > limit):
             self._lose(link, f"hung: its worker gave no answer for {limit:g} s")
         elif running and link.answered_at - link.active_at > (limit := self._patience(running)):
             self._end(link, Ended(running, None, f"hung: it scored no model for {limit:g} s"))
@@ -210,9 +197,7 @@ class Scheduler:
     def _on_error(self, link: _Link, error: RayError) -> None:
         last_line = str(error).strip().splitlines()[-1]
         if not link.ready and (isinstance(error, RayTaskError) or getattr(error, "actor_init_failed", False)):
-            raise InputError(
-                f"a node cannot run this batch; install the same packages on every node: {last_line}"
-            )
+            raise InputError(f"a node cannot run this batch; install the same packages on every node: {last_line}")
         self._lose(link, f"its worker died: {last_line}")
 
     def _lose(self, link: _Link, cause: str) -> None:

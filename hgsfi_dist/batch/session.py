@@ -44,9 +44,7 @@ class Session(NamedTuple):
             present = int(ray.cluster_resources().get("CPU", 0)) + 1
             return min(present, self.most_cpus or present)
         if any(child.poll() is not None for child in _children()):
-            raise InputError(
-                "Ray has died, perhaps for lack of memory; the same command with out= does the rest"
-            )
+            raise InputError("Ray has died, perhaps for lack of memory; the same command with out= does the rest")
         return self.most_cpus or 1
 
 
@@ -130,9 +128,7 @@ def _kill_at_once(node: Node, **manner: bool) -> None:
 @contextmanager
 def _joined(address: str) -> Iterator[None]:
     if "://" in address:
-        raise InputError(
-            "cluster.address must be auto or the head's host:port, used on a node of the cluster"
-        )
+        raise InputError("cluster.address must be auto or the head's host:port, used on a node of the cluster")
     # Ray keeps trying a silent address for many minutes, and cannot be told to stop.
     attempt: Future[object] = Future()
     threading.Thread(target=_connect, args=(address, attempt), daemon=True).start()

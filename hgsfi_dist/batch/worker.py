@@ -1,4 +1,4 @@
-"""The Ray actor. It does runs, one after another; when it has none, it fits trees for the runs of others.
+"""The Ray actor. It does runs, one after another; when it has none, it helps with the runs of others.
 
 Runs have a thread of their own. The actor's thread stays free to answer the driver, so results go back
 while a long run goes on, a hang can be seen, and a run that has begun can still be lent helpers.
@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -25,9 +25,6 @@ from hgsfi_dist.errors import InputError
 
 if TYPE_CHECKING:
     from hgsfi_dist.batch.plan import Cell
-    from hgsfi_dist.expression.tree import Forest
-    from hgsfi_dist.kernels.fits import Fits, LmSettings
-    from hgsfi_dist.kernels.rows import Rows
     from hgsfi_dist.scoring.record import RunResult
 
 Task = tuple[int, int]  # the cell's position in the plan, and the run's index
@@ -110,12 +107,10 @@ class Worker:
             self._changed.wait_for(lambda: self._ready and len(self._in_hand) <= self._low, ANSWER_SECONDS)
             return self._report()
 
-    def fit(self, forest: "Forest", rows: "Rows", settings: "LmSettings") -> tuple["Fits", float]:
-        """The fits, and the CPU time they took."""
-        from hgsfi_dist.kernels.fits import fit_forest
-
+    def timed(self, function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+        """A piece of another worker's run, and the CPU time that it took."""
         started = time.thread_time()
-        return fit_forest(forest, rows, settings), time.thread_time() - started
+        return function(*arguments), time.thread_time() - started
 
     def prepare_fits(self) -> None:
         from hgsfi_dist.kernels.fits import prepare

@@ -19,7 +19,7 @@ from hydra.errors import HydraException
 from hgsfi_dist.batch.plan import MAX_CELLS
 from hgsfi_dist.cli.options import unknown
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.methods.settings import Settings, Spec
+from hgsfi_dist.settings import Settings, Spec
 
 # A quote counts only around a whole item, so that an apostrophe can stand in a name.
 _TOKEN = re.compile(r"""(?:^|(?<=[,\[]))\s*(['"]).*?\1\s*(?=[,\]]|$)|.""", re.DOTALL)

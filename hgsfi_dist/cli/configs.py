@@ -37,9 +37,7 @@ def find_file(group: str, name: str, config_dir: Path | None) -> Path:
     if config_dir:
         if not config_dir.is_dir():
             raise InputError(f"there is no folder {config_dir}")
-        known |= {
-            path.stem: path for path in [*config_dir.glob("*.yaml"), *config_dir.glob(f"{group}/*.yaml")]
-        }
+        known |= {path.stem: path for path in [*config_dir.glob("*.yaml"), *config_dir.glob(f"{group}/*.yaml")]}
     if name not in known:
         raise unknown(group, name, known, f"give a path that ends in .yaml, or one of {', '.join(known)}")
     return known[name]
@@ -74,9 +72,7 @@ def _compose(group: str, path: Path, package: str) -> DictConfig:
     # Both go by way of the store, since Hydra's grammar cannot take every file name.
     store, chosen = ConfigStore.instance(), OmegaConf.load(path)
     store.store("_chosen", chosen, group, package)
-    primary = OmegaConf.merge(
-        OmegaConf.load(CONF / "config.yaml"), {"hydra": {"searchpath": [f"file://{CONF}"]}}
-    )
+    primary = OmegaConf.merge(OmegaConf.load(CONF / "config.yaml"), {"hydra": {"searchpath": [f"file://{CONF}"]}})
     store.store("_primary", primary)
     folder = path.resolve().parent if "defaults" in chosen else CONF
     root = folder.parent if folder.name == group else folder

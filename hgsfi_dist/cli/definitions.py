@@ -24,7 +24,7 @@ from hgsfi_dist.data.problems import (
 )
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
 MAX_VALUES = 20_000_000  # points times inputs
 THESIS_CRITERION = Criterion("test_value", 0.99)
@@ -40,9 +40,7 @@ class _Fields(Settings):
 
 @dataclass(frozen=True)
 class _CriterionFields(Settings):
-    measure: str = setting(
-        "test_value", "measure", "What is scored", choices=("test_value", "dead_zone_fitness", "r2")
-    )
+    measure: str = setting("test_value", "measure", "What is scored", choices=("test_value", "dead_zone_fitness", "r2"))
     threshold: float | None = setting(None, "threshold", "By default, the published formula's score", 0, 1)
     dead_zone: float = setting(0.0, "dead_zone", "Errors up to this size count as none", low=0)
 
@@ -86,9 +84,7 @@ def _generated(name: str, formula: str, ranges: Any, plain: _Fields) -> Generate
     if plain.points * len(names) > MAX_VALUES:
         raise InputError(f"points times inputs must be at most {MAX_VALUES:,}")
     truth = Truth(formula, names, tuple((low, high) for low, high in ends))
-    problem = GeneratedProblem(
-        name=name, target_name=plain.target, truth=truth, points=plain.points, grid=plain.grid
-    )
+    problem = GeneratedProblem(name=name, target_name=plain.target, truth=truth, points=plain.points, grid=plain.grid)
     # Making a sample also refuses a formula that is not finite on its ranges.
     if not np.ptp(problem.sample(0, 0.0).clean_target):
         raise InputError("the formula is constant on these ranges")

@@ -16,7 +16,7 @@ from hgsfi_dist.cli.options import COMMON, BatchOptions
 from hgsfi_dist.cli.planning import SUITE_SECONDS, TABLE_RUNS, TABLE_SECONDS
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
-from hgsfi_dist.methods.settings import Spec
+from hgsfi_dist.settings import Spec
 
 _USAGE = """\
 Symbolic regression: find the formula behind a table, once or thousands of times.

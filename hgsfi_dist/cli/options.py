@@ -8,7 +8,7 @@ from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
-from hgsfi_dist.methods.settings import Budget, Settings, Spec, setting
+from hgsfi_dist.settings import Budget, Settings, Spec, setting
 
 
 @dataclass(frozen=True)

@@ -63,10 +63,7 @@ def unequal_terms(plan: Plan) -> list[str]:
     for what, describe in _TERMS.items():
         terms = {name: " or ".join(dict.fromkeys(map(describe, cells))) for name, cells in methods.items()}
         if len(set(terms.values())) > 1:
-            lines += [
-                f"The methods differ in {what}:",
-                *(f"  {name}: {term}" for name, term in terms.items()),
-            ]
+            lines += [f"The methods differ in {what}:", *(f"  {name}: {term}" for name, term in terms.items())]
     return lines + differences(methods)
 
 

@@ -22,7 +22,7 @@ from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.settings import Budget
 
 if TYPE_CHECKING:
     from hgsfi_dist.data.user_table import UserTable
@@ -101,9 +101,7 @@ def _given(texts: Mapping[str, str], methods: Sequence[Method], may_sweep: set[s
 def _check_source(options: BatchOptions, source: TableSettings) -> None:
     if options.suite:
         for key in source.changed():
-            raise InputError(
-                f"{key} is for your own table, and a suite has its own data; give one or the other"
-            )
+            raise InputError(f"{key} is for your own table, and a suite has its own data; give one or the other")
     elif not source.path:
         raise InputError("choose what to run: +suite=NAME, or data.path=FILE data.target=COLUMN (see --help)")
     elif options.problems is not None:

@@ -17,9 +17,7 @@ def main(arguments: list[str]) -> int:
     from hgsfi_dist.batch.replay import replay
 
     result, stored = replay(arguments[0], arguments[1])
-    print(
-        printable(f"Run {stored['run']} of {stored['method']} on {stored['problem']}, seed {stored['seed']}")
-    )
+    print(printable(f"Run {stored['run']} of {stored['method']} on {stored['problem']}, seed {stored['seed']}"))
     again = {column: getattr(result.row, column) for column in _COMPARED}
     for column, value in again.items():
         difference = "" if value == stored[column] else f" (stored: {stored[column]})"

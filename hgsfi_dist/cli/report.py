@@ -37,11 +37,7 @@ def _parser() -> ArgumentParser:
     )
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="several are read as one")
     parser.add_argument(
-        "-o",
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help=f"default: {_PAGE} in the one folder, or here for several",
+        "-o", "--out", type=Path, metavar="FILE", help=f"default: {_PAGE} in the one folder, or here for several"
     )
     parser.add_argument("--export", type=Path, metavar="DIRECTORY", help="also write every table and figure")
     parser.add_argument("--formats", default="csv,md,tex,svg,pdf", help="of the export; default: %(default)s")
@@ -88,8 +84,6 @@ def _run_id(report: "Report", flags: Namespace) -> str:
         raise InputError(f"no run has the run_id or index {flags.run!r}")
     if len(runs) > 1:
         settings = {row.cell_id: row.setting for row in results.rows}
-        choices = [
-            f"{run.run_id} ({run.problem}, {settings[run.cell_id]})" for run in runs.head(4).itertuples()
-        ]
+        choices = [f"{run.run_id} ({run.problem}, {settings[run.cell_id]})" for run in runs.head(4).itertuples()]
         raise InputError(f"{len(runs):,} runs have that index; give a run_id, such as {' or '.join(choices)}")
     return str(runs["run_id"].iloc[0])

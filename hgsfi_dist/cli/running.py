@@ -21,9 +21,7 @@ def run_job(job: Job) -> int:
     out = as_path(job.options.out) if job.options.out else _new_folder(job)
     pool = job.options.fit_pool
     with shown_progress(f"{headline(job.plan)}, into {out}") as show:
-        outcome = run_batch(
-            job.plan, out, job.cluster, "auto" if pool == "auto" else pool == "true", show, say
-        )
+        outcome = run_batch(job.plan, out, job.cluster, "auto" if pool == "auto" else pool == "true", show, say)
     try:
         if outcome.stopped_by:
             done = f"{outcome.progress.done:,} of {counted(outcome.progress.planned, 'run')}"
@@ -36,9 +34,7 @@ def run_job(job: Job) -> int:
     print(f"\nResults: {printable(out)}")
     if not outcome.progress.failed:
         return 0
-    say(
-        f"{counted(outcome.progress.failed, 'run')} failed; the error column of runs/ says why. To try again:"
-    )
+    say(f"{counted(outcome.progress.failed, 'run')} failed; the error column of runs/ says why. To try again:")
     say(f"  {_same_command(job, out)}")
     return _RUNS_FAILED
 

@@ -12,7 +12,7 @@ from hgsfi_dist.cli.options import COMMON, unknown, unread
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Spec
+from hgsfi_dist.settings import Spec
 
 # The values to run for each key. More than one makes a sweep, as with the two LM arms of the thesis.
 Choices = dict[str, list[Any]]

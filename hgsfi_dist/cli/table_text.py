@@ -34,9 +34,7 @@ def columns_table(table: UserTable, tree: Tree) -> Table:
     """The columns that were used, with the ranges they were fitted on, and whatever was left out."""
     data, fitted = table.data, ~table.held_out
     used_slots = set(tree["slot"][tree["op"] == Op.VARIABLE].tolist())
-    roles = [
-        "input" if slot in used_slots else "input, not in the formula" for slot in range(len(data.names))
-    ]
+    roles = ["input" if slot in used_slots else "input, not in the formula" for slot in range(len(data.names))]
     entries = [
         (table.target_column, table.target_name, "target", data.target),
         *zip(table.input_columns, data.names, roles, data.inputs.T, strict=True),

@@ -161,10 +161,7 @@ class GeneratedProblem(Problem):
         spread = noise * np.hypot.reduce(clean[train]) / np.sqrt(self.points)
         rows = Dataset(self.names, inputs, clean + spread * random.standard_normal(len(clean)))
         return Sample(
-            rows.take(train),
-            None if self.grid else rows.take(held_out),
-            clean[train],
-            self.data_id(seed, noise),
+            rows.take(train), None if self.grid else rows.take(held_out), clean[train], self.data_id(seed, noise)
         )
 
     def _inputs(self, random: np.random.Generator) -> Floats:

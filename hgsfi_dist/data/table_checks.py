@@ -23,11 +23,7 @@ def refuse_totals(grid: Grid, target: Column, inputs: Sequence[Column], settings
     if len(rows) < 3:
         return
     found = _labelled_total(target.values, labelled)
-    if (
-        found is None
-        and _ends_in_sum(target.values)
-        and any(_ends_in_sum(column.values) for column in inputs)
-    ):
+    if found is None and _ends_in_sum(target.values) and any(_ends_in_sum(column.values) for column in inputs):
         found = len(rows) - 1
     # Whoever names a row as the last one means it to be read.
     if found is not None and rows[found] != settings.last_row:

@@ -13,9 +13,7 @@ from hgsfi_dist.expression.tree import Floats, Ints
 
 _BLANK = r"^(|na|n/a|#n/a|<na>|-?nan|null|none)$"
 # A number with something around it: 12 kg, $3.50, (4.2), <0.1. Dates, times and codes such as A12 are not.
-_QUANTITY = (
-    r"^[-+−(<>≤≥~≈$€£¥\s]*[.,]?\p{Nd}[\p{Nd}.,'\p{Zs}]*([de][-+]\d+)?([^\p{Nd}]{0,10}|\s*\pL[\pL/^]*\d)$"
-)
+_QUANTITY = r"^[-+−(<>≤≥~≈$€£¥\s]*[.,]?\p{Nd}[\p{Nd}.,'\p{Zs}]*([de][-+]\d+)?([^\p{Nd}]{0,10}|\s*\pL[\pL/^]*\d)$"
 _DOTTED_DATE = r"^\d{1,4}\.\d{1,2}\.\d{2,4}\.?$"
 _TOTAL_LABEL = r"^((grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg)\b"
 

@@ -45,9 +45,7 @@ def read_grid(path: Path, settings: TableSettings) -> Grid:
 
 def _check_file_size(path: Path, limit: int) -> None:
     if (size := path.stat().st_size / 1e6) > limit:
-        raise InputError(
-            f"the file has {size:,.0f} MB, and the limit for its kind is {limit} MB; use Parquet"
-        )
+        raise InputError(f"the file has {size:,.0f} MB, and the limit for its kind is {limit} MB; use Parquet")
 
 
 def _read_text(path: Path, settings: TableSettings) -> Grid:
@@ -73,9 +71,7 @@ def _encoding(path: Path, target: str) -> str:
     matches = from_bytes(start[: len(start) & ~1], cp_isolation=_ENCODINGS, threshold=0.9)
     encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
     if encoding is None or target.encode(encoding, "ignore").decode(encoding) != target:
-        raise InputError(
-            "this is not text in UTF-8, UTF-16 or Windows-1252; if it is text, set data.encoding"
-        )
+        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252; if it is text, set data.encoding")
     return encoding
 
 
@@ -100,9 +96,7 @@ def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
     try:
         yield from reader
     except csv.Error as error:
-        raise InputError(
-            f"a quotation mark is unmatched in or before line {reader.line_num} ({error})"
-        ) from None
+        raise InputError(f"a quotation mark is unmatched in or before line {reader.line_num} ({error})") from None
 
 
 def _read_workbook(path: Path, settings: TableSettings) -> Grid:

@@ -55,9 +55,7 @@ def find_layout(head: Sequence[Row], settings: TableSettings) -> Layout:
     return Layout(header_row, _aligned([name.strip() for name in names], width, sample), width, numeric)
 
 
-def _likeliest_header(
-    filled: list[tuple[int, Row]], width: int, numeric: tuple[int, ...], target: str
-) -> int | None:
+def _likeliest_header(filled: list[tuple[int, Row]], width: int, numeric: tuple[int, ...], target: str) -> int | None:
     """Of the rows above the first data row, the fullest that names the target and is as wide as the data."""
     ranks = {}
     for number, row in filled:
@@ -80,9 +78,7 @@ def _aligned(names: Row, width: int, sample: list[Row]) -> Row:
         return names[1:]
     if len(names) == width - 1 and len(sample) > 2 and all(row[-1].strip() for row in sample):
         first = sample[0][0]
-        counted = first.isdecimal() and all(
-            row[0] == str(int(first) + step) for step, row in enumerate(sample)
-        )
+        counted = first.isdecimal() and all(row[0] == str(int(first) + step) for step, row in enumerate(sample))
         # Whole numbers in the last column could be the decimals of 2,5 split at its comma.
         if counted and not all(row[-1].isdigit() for row in sample):
             return ["", *names]

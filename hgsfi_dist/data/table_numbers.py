@@ -62,10 +62,6 @@ def _refuse_possible_thousands(column: list[str], semicolons: bool) -> None:
 def notation_advice(cell: str) -> str:
     """Which setting makes a number of this cell, which is one in some notation."""
     if _WITH_POINT.match(cell) and _WITH_COMMA.match(cell):
-        return (
-            "could hold a decimal mark or a thousands separator; set data.decimal=point or data.decimal=comma"
-        )
+        return "could hold a decimal mark or a thousands separator; set data.decimal=point or data.decimal=comma"
     mark = "point" if _WITH_POINT.match(cell) else "comma"
-    return (
-        f"is written unlike the other numbers; correct it, or set data.decimal={mark} if that holds for all"
-    )
+    return f"is written unlike the other numbers; correct it, or set data.decimal={mark} if that holds for all"

@@ -52,10 +52,7 @@ def gather(rows: Iterator[Row], count: int, settings: TableSettings, separator: 
     filled = ((number, row) for number, row in body if not is_blank(row))
     while part := list(islice(filled, max(500, _CELLS_AT_ONCE // len(columns)))):
         numbers.append(np.array([number for number, _ in part]))
-        even = (
-            row if len(row) == len(columns) else _evened(number, row, layout, separator)
-            for number, row in part
-        )
+        even = (row if len(row) == len(columns) else _evened(number, row, layout, separator) for number, row in part)
         for column, cells in zip(columns, zip(*even, strict=True), strict=True):
             column.add_text(pa.array(cells, pa.string()), numbers[-1], notation)
     return Grid(columns, np.concatenate(numbers))

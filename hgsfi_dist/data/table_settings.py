@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
@@ -23,17 +23,12 @@ class TableSettings(Settings):
     header_row: int | None = setting(
         None, "data.header_row", "The row of column names, from 1; 0 names the columns A, B, ...", 0, 1000
     )
-    first_row: int | None = setting(
-        None, "data.first_row", "The first row to read, as numbered in the file", 1
-    )
+    first_row: int | None = setting(None, "data.first_row", "The first row to read, as numbered in the file", 1)
     last_row: int | None = setting(None, "data.last_row", "The last row to read, as numbered in the file", 1)
     separator: str | None = setting(
         None, "data.separator", "What separates the cells of a text file", choices=tuple(SEPARATORS)
     )
     decimal: str | None = setting(
-        None,
-        "data.decimal",
-        "The decimal mark; the other then groups thousands",
-        choices=tuple(DECIMAL_MARKS),
+        None, "data.decimal", "The decimal mark; the other then groups thousands", choices=tuple(DECIMAL_MARKS)
     )
     encoding: str | None = setting(None, "data.encoding", "A text file's encoding, such as cp1251")

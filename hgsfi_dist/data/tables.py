@@ -82,15 +82,11 @@ def _roles(
     if settings.target is None:
         raise InputError(f"name the column to predict with data.target; the columns are {listed(names)}")
     target = columns[find_name(settings.target, names, "data.target")]
-    weights = (
-        None if settings.weights is None else columns[find_name(settings.weights, names, "data.weights")]
-    )
+    weights = None if settings.weights is None else columns[find_name(settings.weights, names, "data.weights")]
     named = [columns[find_name(name, names, "data.inputs")] for name in _rejoined(wanted or (), names)]
     roles = [target, *([weights] if weights else []), *named]
     if repeated := [column.name for column in roles if roles.count(column) > 1]:
-        raise InputError(
-            f"column {repeated[0]!r} is named twice among data.target, data.inputs and data.weights"
-        )
+        raise InputError(f"column {repeated[0]!r} is named twice among data.target, data.inputs and data.weights")
     inputs, left_out = list(named), []
     for position, column in enumerate(columns):
         if column in roles or not (column.name or column.quantities or column.words):
@@ -138,24 +134,16 @@ def _tells_rows_apart(values: Floats) -> bool:
 def _check_row_count(count: int, dropped: int) -> None:
     if count < MIN_ROWS:
         after = f" once {dropped:,} with blanks are dropped" if dropped else ""
-        raise InputError(
-            f"too few rows: the table has {count} of data{after}, and a fit needs at least {MIN_ROWS}"
-        )
+        raise InputError(f"too few rows: the table has {count} of data{after}, and a fit needs at least {MIN_ROWS}")
 
 
 def _check_target(name: str, values: Floats, training: Floats) -> None:
     if values.min() == values.max():
-        raise InputError(
-            f"the target {name!r} is constant, {values[0]:g} in every row, so there is nothing to find"
-        )
+        raise InputError(f"the target {name!r} is constant, {values[0]:g} in every row, so there is nothing to find")
     if training.min() == training.max():
-        raise InputError(
-            f"the target {name!r} is constant on the training rows; set data.held_out=0 to use all"
-        )
+        raise InputError(f"the target {name!r} is constant on the training rows; set data.held_out=0 to use all")
 
 
 def _check_weights(name: str, weights: Floats, rows: Ints) -> None:
     if weights[lowest := weights.argmin()] <= 0:
-        raise InputError(
-            f"row {rows[lowest]}, column {name!r}: a weight must be positive, not {weights[lowest]:g}"
-        )
+        raise InputError(f"row {rows[lowest]}, column {name!r}: a weight must be positive, not {weights[lowest]:g}")

@@ -24,9 +24,7 @@ class _Form(NamedTuple):
 
 
 _SPREADSHEET = {
-    **{
-        op: _Form(f"{primitive.name.upper().replace('ARC', 'A')}(@u)") for op, primitive in PRIMITIVES.items()
-    },
+    **{op: _Form(f"{primitive.name.upper().replace('ARC', 'A')}(@u)") for op, primitive in PRIMITIVES.items()},
     Op.ADD: _Form("@u+@v", _SUM, (_SIGNED, _SUM)),
     Op.SUB: _Form("@u-@v", _SUM, (_SIGNED, _PRODUCT)),
     Op.MUL: _Form("@u*@v", _PRODUCT, (_PRODUCT, _POWER)),
@@ -94,11 +92,7 @@ def to_spreadsheet(tree: Tree, cells: Sequence[str]) -> str:
 
 
 def _write(
-    tree: Tree,
-    symbols: Sequence[str],
-    number: Callable[[float], _Text],
-    forms: dict[Op, _Form],
-    brackets: str,
+    tree: Tree, symbols: Sequence[str], number: Callable[[float], _Text], forms: dict[Op, _Form], brackets: str
 ) -> str:
     def visit(op: Op, operands: tuple[_Text, ...], value: float, slot: int) -> _Text:
         if op is Op.CONSTANT:

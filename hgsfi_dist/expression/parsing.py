@@ -96,9 +96,7 @@ def _read(node: ast.AST, leaves: dict[str, Expr], level: int) -> Expr:
             raise InputError(f"{name} takes one argument")
         case ast.Call(ast.Name(name)):
             return _refuse_unknown("function", name, [*_PRINTED, *_LOG_BASES])
-    raise InputError(
-        f"a formula holds only numbers, names, + - * / ** and functions: found {type(node).__name__}"
-    )
+    raise InputError(f"a formula holds only numbers, names, + - * / ** and functions: found {type(node).__name__}")
 
 
 def _matches(pattern: object, node: object, bound: dict[str, ast.AST]) -> bool:

@@ -86,9 +86,7 @@ PRIMITIVES: dict[Op, Primitive] = {
     Op.ADD: Primitive("+", "u + v", lambda m, u, v: u + v, (1.0, 1.0)),
     Op.SUB: Primitive("-", "u - v", lambda m, u, v: u - v, (1.0, -1.0)),
     Op.MUL: Primitive("*", "u*v", lambda m, u, v: u * v, (lambda m, u, v, w: v, lambda m, u, v, w: u)),
-    Op.DIV: Primitive(
-        "/", "u/v", lambda m, u, v: u / v, (lambda m, u, v, w: 1 / v, lambda m, u, v, w: -w / v)
-    ),
+    Op.DIV: Primitive("/", "u/v", lambda m, u, v: u / v, (lambda m, u, v, w: 1 / v, lambda m, u, v, w: -w / v)),
     Op.POW: Primitive("**", "u**v", lambda m, u, v: m.power(u, v), (_power_by_base, _power_by_exponent)),
     Op.NEG: Primitive("neg", "-u", lambda m, u: -u, (-1.0,)),
     Op.SQUARE: Primitive("sq", "u**2", lambda m, u: u * u, (lambda m, u, w: u + u,)),
@@ -117,11 +115,7 @@ PRIMITIVES: dict[Op, Primitive] = {
         "**", "abs(u)**v", lambda m, u, v: m.power(m.abs(u), v), (_power_by_base, _power_by_exponent), Op.POW
     ),
     Op.PROTECTED_SQRT: Primitive(
-        "sqrt",
-        "sqrt(abs(u))",
-        lambda m, u: m.sqrt(m.abs(u)),
-        (lambda m, u, w: m.copysign(0.5 / w, u),),
-        Op.SQRT,
+        "sqrt", "sqrt(abs(u))", lambda m, u: m.sqrt(m.abs(u)), (lambda m, u, w: m.copysign(0.5 / w, u),), Op.SQRT
     ),
     Op.PROTECTED_LOG: Primitive(
         "log",
@@ -131,18 +125,10 @@ PRIMITIVES: dict[Op, Primitive] = {
         Op.LOG,
     ),
     Op.PROTECTED_ARCSIN: Primitive(
-        "arcsin",
-        "arcsin(clip(u, -1, 1))",
-        lambda m, u: m.arcsin(m.clip(u, -1.0, 1.0)),
-        (_arcsin_slope,),
-        Op.ARCSIN,
+        "arcsin", "arcsin(clip(u, -1, 1))", lambda m, u: m.arcsin(m.clip(u, -1.0, 1.0)), (_arcsin_slope,), Op.ARCSIN
     ),
     Op.PROTECTED_ARCCOS: Primitive(
-        "arccos",
-        "arccos(clip(u, -1, 1))",
-        lambda m, u: m.arccos(m.clip(u, -1.0, 1.0)),
-        (_arccos_slope,),
-        Op.ARCCOS,
+        "arccos", "arccos(clip(u, -1, 1))", lambda m, u: m.arccos(m.clip(u, -1.0, 1.0)), (_arccos_slope,), Op.ARCCOS
     ),
 }
 

@@ -198,9 +198,7 @@ class Algebra:
             if coefficient > 0 and (exponent := _lone(factors, Op.EXP)):
                 return summed([*self.meanings[exponent].items(), ((), math.log(coefficient))])
             if coefficient > 0 and self._expand and all(self._is_positive(base) for base, _ in factors):
-                logs = [
-                    (((Expr(Op.LOG, (self._written(atom(base)),)), 1.0),), power) for base, power in factors
-                ]
+                logs = [(((Expr(Op.LOG, (self._written(atom(base)),)), 1.0),), power) for base, power in factors]
                 return summed([*logs, ((), math.log(coefficient))])
         return self._call(Op.LOG, argument)
 

@@ -33,9 +33,7 @@ def _joined(kind: Any, *parts: Any) -> Any:
 
 def _negated(u: Any) -> Any:
     coefficient, rest = u.as_coeff_Mul()
-    return (
-        _number(-float(coefficient)) if rest == 1 else _joined(sympy.Mul, _number(-float(coefficient)), rest)
-    )
+    return _number(-float(coefficient)) if rest == 1 else _joined(sympy.Mul, _number(-float(coefficient)), rest)
 
 
 def _quotient(u: Any, v: Any) -> Any:

@@ -155,11 +155,7 @@ def _common_factors(terms: Terms) -> Factors:
 
 def _is_unit_fraction(value: float) -> bool:
     """True for 1/3 or 1/7, which read better as a division than as seventeen digits."""
-    return (
-        0.01 < value < 1
-        and value != round(value, 6)
-        and math.isclose(1 / value, round(1 / value), rel_tol=1e-15)
-    )
+    return 0.01 < value < 1 and value != round(value, 6) and math.isclose(1 / value, round(1 / value), rel_tol=1e-15)
 
 
 def _multiplied(parts: list[Expr]) -> Expr:

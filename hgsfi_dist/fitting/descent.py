@@ -32,9 +32,7 @@ class Ending(StrEnum):
     MINIMUM = "converged: no step can lower the sum of squares"
     EXACT = "converged: the formula matches the data to rounding"
     ITERATIONS = "not converged: the limit on iterations was reached"
-    STALLED = (
-        "not converged: no step helped, yet this is no minimum; a constant may be running off to infinity"
-    )
+    STALLED = "not converged: no step helped, yet this is no minimum; a constant may be running off to infinity"
     FLAT = "not converged: the formula has stopped responding to some constants, so this may be no minimum"
     NOT_FINITE = "not converged: the formula or its derivative is not finite on every row"
 

@@ -112,9 +112,7 @@ def read_formula(formula: str, columns: tuple[str, ...], target: int, started: f
     tree = parse(formula, inputs, constants)
     positions = tuple(position[name] for name in inputs)
     if target in positions:
-        raise InputError(
-            f"the formula uses its own target {columns[target]!r}; give only the right-hand side"
-        )
+        raise InputError(f"the formula uses its own target {columns[target]!r}; give only the right-hand side")
     if not 0 < len(constants) <= MAX_CONSTANTS:
         raise InputError(
             f"the formula has {len(constants)} constants to fit, and must have 1 to {MAX_CONSTANTS}; "
@@ -134,16 +132,12 @@ def _refuse_mistyped_columns(constants: Sequence[str], unused: Sequence[str], us
     for name in constants:
         for column in unused:
             if loosely(name) == loosely(column):
-                raise InputError(
-                    f"the formula's {name!r} is not a column (did you mean {column!r}?); {advice}"
-                )
+                raise InputError(f"the formula's {name!r} is not a column (did you mean {column!r}?); {advice}")
     if len(constants) > 1 and not uses_any:
         raise InputError(f"the formula uses none of the columns, which it can name as {listed(unused)}")
 
 
-def fit_reading(
-    reading: Reading, data: Dataset, start: Mapping[str, float], settings: FitSettings
-) -> FormulaFit:
+def fit_reading(reading: Reading, data: Dataset, start: Mapping[str, float], settings: FitSettings) -> FormulaFit:
     names = reading.constants
     if len(data) < len(names):
         raise InputError(f"too few rows: {len(data)} cannot determine {len(names)} constants")
@@ -153,9 +147,7 @@ def fit_reading(
         if not (isinstance(value, float | Real) and math.isfinite(value)):
             raise InputError(f"start: {name} must be a finite number, not {value!r}")
     if len(start) < len(names) and not settings.search:
-        raise InputError(
-            f"with the search turned off, every constant needs a starting value: {listed(names)}"
-        )
+        raise InputError(f"with the search turned off, every constant needs a starting value: {listed(names)}")
     given = np.array([start.get(name, math.nan) for name in names], np.float64)
     best, searched = _best_descent(reading.model, given, data, settings)
     return FormulaFit(

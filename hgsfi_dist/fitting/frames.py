@@ -13,9 +13,7 @@ def numbers_in(frame: Any, labels: Sequence[Any]) -> Floats:
     """Labels by rows, all finite."""
     columns = [_column(frame, label) for label in labels]
     if len({len(column) for column in columns}) > 1:
-        lengths = ", ".join(
-            f"{label!r} has {len(column)}" for label, column in zip(labels, columns, strict=True)
-        )
+        lengths = ", ".join(f"{label!r} has {len(column)}" for label, column in zip(labels, columns, strict=True))
         raise InputError(f"the columns differ in their number of rows: {lengths}")
     table = np.array(columns)
     if not (finite := np.isfinite(table)).all():

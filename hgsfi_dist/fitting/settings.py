@@ -2,15 +2,11 @@
 
 from dataclasses import dataclass
 
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
 
 @dataclass(frozen=True)
 class FitSettings(Settings):
-    search: bool = setting(
-        True, "search", "Search for starting values where they are missing or lead nowhere"
-    )
-    max_iterations: int = setting(
-        1000, "max_iterations", "Most Levenberg-Marquardt steps from one start", 1, 1e9
-    )
+    search: bool = setting(True, "search", "Search for starting values where they are missing or lead nowhere")
+    max_iterations: int = setting(1000, "max_iterations", "Most Levenberg-Marquardt steps from one start", 1, 1e9)
     seed: int = setting(0, "seed", "Seed of the search for starting values", 0, 1e18)

@@ -24,7 +24,7 @@ from numba.core.registry import CPUDispatcher
 from platformdirs import user_cache_path
 
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.expression.tree import NODE, Forest
+from hgsfi_dist.expression.tree import NODE
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -48,7 +48,6 @@ def array_of(dtype: Any, dimensions: int = 1, *, writable: bool = False, layout:
 
 INT, FLOAT, BOOL = types.int64, types.float64, types.boolean
 INTS, FLOATS, TREE = array_of(INT), array_of(FLOAT), array_of(NODE)
-FOREST = types.NamedTuple((TREE, INTS), Forest)
 GENERATOR = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
 
 

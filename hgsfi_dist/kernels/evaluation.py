@@ -20,9 +20,7 @@ from hgsfi_dist.kernels.workspace import BLOCK, RESIDENT, Workspace
 _ARITY = np.array(ARITY)
 _CONSTANT, _VARIABLE = int(Op.CONSTANT), int(Op.VARIABLE)
 # By 2*opcode + operand: the derivative is 1, so the operand can share its parent's adjoint.
-_PASSES_THROUGH = np.array(
-    [op in PRIMITIVES and PRIMITIVES[op].slopes[i:][:1] == (1,) for op in Op for i in (0, 1)]
-)
+_PASSES_THROUGH = np.array([op in PRIMITIVES and PRIMITIVES[op].slopes[i:][:1] == (1,) for op in Op for i in (0, 1)])
 
 
 @kernel
@@ -102,11 +100,7 @@ def plan_derivatives(tree: Tree, work: Workspace, unused: int) -> None:
         if column == FREE:
             column, work.appearances[count] = count, 0  # type: ignore[assignment]
             count += 1
-        work.column[i], work.constants[column], work.derivatives[column] = (
-            column,
-            tree[i].value,
-            work.adjoint[i],
-        )
+        work.column[i], work.constants[column], work.derivatives[column] = (column, tree[i].value, work.adjoint[i])
         work.appearances[column] += 1
     for column in range(count):
         if work.appearances[column] != 1:

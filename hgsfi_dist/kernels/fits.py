@@ -57,13 +57,7 @@ def prepare() -> None:
     array_of(INT, 2, writable=True),
 )
 def _fit_forest(
-    nodes: Tree,
-    starts: Ints,
-    columns: Floats,
-    settings: LmSettings,
-    work: Workspace,
-    sums: Floats,
-    counts: Ints,
+    nodes: Tree, starts: Ints, columns: Floats, settings: LmSettings, work: Workspace, sums: Floats, counts: Ints
 ) -> None:
     for t in range(len(starts) - 1):
         tree = nodes[starts[t] : starts[t + 1]]

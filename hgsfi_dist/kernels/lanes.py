@@ -18,9 +18,7 @@ _LANE = ir.IntType(32)
 Operand: TypeAlias = "Lanes | float"
 
 
-def _arithmetic(
-    on_doubles: str, on_integers: str, swap: bool = False
-) -> Callable[["Lanes", Operand], "Lanes"]:
+def _arithmetic(on_doubles: str, on_integers: str, swap: bool = False) -> Callable[["Lanes", Operand], "Lanes"]:
     def operator(self: "Lanes", other: Operand) -> "Lanes":
         emit = getattr(self.builder, on_doubles if self.value.type == DOUBLES else on_integers)
         operands = self.value, self.like(other).value
@@ -59,9 +57,7 @@ class Lanes:
     @classmethod
     def filled(cls, builder: Any, scalar: Any) -> "Lanes":
         first = builder.insert_element(ir.Constant(DOUBLES, ir.Undefined), scalar, _LANE(0))
-        return cls(
-            builder, builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_LANE, LANES), None))
-        )
+        return cls(builder, builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_LANE, LANES), None)))
 
     def like(self, other: Operand, kind: Any = None) -> "Lanes":
         if isinstance(other, Lanes):
@@ -114,8 +110,6 @@ class Lanes:
         """The sum of the lanes, in an order that is the same on every CPU."""
         value, width = self.value, LANES
         while width := width // 2:
-            halves = (
-                ir.Constant(ir.VectorType(_LANE, width), list(range(at, at + width))) for at in (0, width)
-            )
+            halves = (ir.Constant(ir.VectorType(_LANE, width), list(range(at, at + width))) for at in (0, width))
             value = self.builder.fadd(*(self.builder.shuffle_vector(value, value, half) for half in halves))
         return self.builder.extract_element(value, _LANE(0))

@@ -29,9 +29,7 @@ class LmSettings(NamedTuple):
     solve_linear: bool = False  # solve outright for constants that enter linearly; for the squared loss
     absolute_loss: bool = False  # minimise absolute residuals, by reweighting
     dead_zone: float = 0.0  # the part of each residual that the absolute sum ignores
-    relative_gain: float = (
-        1e-15  # no step is tried that promises less than absolute_gain + relative_gain*loss
-    )
+    relative_gain: float = 1e-15  # no step is tried that promises less than absolute_gain + relative_gain*loss
     absolute_gain: float = 0.0
 
 
@@ -85,16 +83,14 @@ def _descend(
         opening = projecting and iteration == 0
         _damp(work, normal, np.inf if opening else damping, settings.scale_damping)
         worthwhile = solve(work, normal) > settings.absolute_gain + settings.relative_gain * errors.loss
-        if not (_step(work, work.constants) and worthwhile or opening):
+        if not ((_step(work, work.constants) and worthwhile) or opening):
             return errors, iteration, Stop.NO_BETTER_STEP.value
 
         # Where values cannot be kept, the derivatives are taken on the way, in case the step is accepted.
         last = iteration + 1 == settings.max_iterations
         spare = NO_MATRIX if resident or last else 1 - normal
         rescuing = projecting and not opening
-        trial = sweep(
-            tree, columns, work, loss, Pass(True, resident, spare, np.inf if rescuing else errors.loss)
-        )
+        trial = sweep(tree, columns, work, loss, Pass(True, resident, spare, np.inf if rescuing else errors.loss))
         if rescuing and errors.loss <= trial.loss < np.inf:
             # Variable projection: a step is not judged until the linear constants have caught up with it.
             if spare == NO_MATRIX:

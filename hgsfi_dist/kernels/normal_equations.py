@@ -127,9 +127,7 @@ def solve(work: Workspace, normal: int) -> float:
 
 
 @row_loop(sums=2)
-def _error_sums(
-    y: Lanes, root: Lanes, model: Lanes, squared: Lanes, absolute: Lanes, zone: Lanes
-) -> list[Lanes]:
+def _error_sums(y: Lanes, root: Lanes, model: Lanes, squared: Lanes, absolute: Lanes, zone: Lanes) -> list[Lanes]:
     residual = y - model
     weighted, beyond = residual * root, vm.at_least(vm.abs(residual) - zone, 0.0)
     return [vm.fma(weighted, weighted, squared), vm.fma(beyond * root, root, absolute)]

@@ -55,9 +55,7 @@ _MATRIX = array_of(FLOAT, 2, writable=True)
 
 
 @entry(TREE, INTS, array_of(FLOAT, 2, layout="A"), _MATRIX, WORKSPACES, _MATRIX)
-def _evaluate(
-    nodes: Tree, starts: Ints, inputs: Floats, staged: Floats, works: Workspace, results: Floats
-) -> None:
+def _evaluate(nodes: Tree, starts: Ints, inputs: Floats, staged: Floats, works: Workspace, results: Floats) -> None:
     """Rows of `results` beyond one for each tree receive the derivatives of a single tree."""
     work, n_trees = works[0], len(starts) - 1
     for t in range(n_trees):
@@ -70,10 +68,14 @@ def _evaluate(
                 work.row_scales[row] = 1.0
         for first_row in range(0, len(inputs), BLOCK):
             vectors = vectors_in_block(first_row, len(inputs))
-            _stage(tree, inputs, first_row, staged)
+            _stage(tree, inputs, first_row, staged, work)
+            place, root = address_of(results) + 8 * (t * results.shape[1] + first_row), len(tree) - 1
+            in_place = root > 0 and work.step[root] != 0
+            if in_place:
+                work.values[root] = place
             forward(tree, work, 0, vectors, False)
-            place = address_of(results) + 8 * (t * results.shape[1] + first_row)
-            copy_rows(vectors, (strip_of(work, len(tree) - 1, 0),), ((place, VECTOR),), ())
+            if not in_place:
+                copy_rows(vectors, (strip_of(work, root, 0),), ((place, VECTOR),), ())
             if len(results) > n_trees:
                 backward(tree, work, 0, vectors)
                 for j in range(work.n_constants):
@@ -82,14 +84,18 @@ def _evaluate(
 
 
 @kernel
-def _stage(tree: Tree, inputs: Floats, first_row: int, staged: Floats) -> None:
-    """Copy a block of the columns that the tree uses."""
-    count = np.uint64(min(BLOCK, len(inputs) - first_row))
-    done = 0  # a bit for each of the first columns, which are then copied once however often they appear
+def _stage(tree: Tree, inputs: Floats, first_row: int, staged: Floats, work: Workspace) -> None:
+    """Point the variables at a block of their columns: where they lie if that is a run of whole vectors."""
+    count = min(BLOCK, len(inputs) - first_row)
+    direct = inputs.strides[0] == 8 and count == BLOCK
+    copied = 0  # a bit for each of the first columns, which are then copied once however often they appear
     for i in range(len(tree)):
-        column = np.int64(tree[i].slot)
-        if tree[i].op == _VARIABLE and not (column < 63 and done >> column & 1):
-            done |= (column < 63) << (column & 63)
-            source, destination = inputs[first_row:, column], staged[FIRST_INPUT + column]
-            for row in range(count):
+        if tree[i].op != _VARIABLE:
+            continue
+        column = int(tree[i].slot)
+        source, destination = inputs[first_row:, column], staged[FIRST_INPUT + column]
+        work.values[i] = address_of(source) if direct else address_of(destination)
+        if not direct and not (column < 63 and copied >> column & 1):
+            copied |= (column < 63) << (column & 63)
+            for row in range(np.uint64(count)):
                 destination[row] = source[row]

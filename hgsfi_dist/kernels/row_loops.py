@@ -106,9 +106,5 @@ apply_primitive = _switched_loop({op: _value_body(primitive) for op, primitive i
 
 # The case is 2*opcode + operand. Reads (u, v, the value, its adjoint); writes the operand's adjoint.
 chain_rule = _switched_loop(
-    {
-        2 * op + i: _chain_body(primitive, i)
-        for op, primitive in PRIMITIVES.items()
-        for i in range(primitive.arity)
-    }
+    {2 * op + i: _chain_body(primitive, i) for op, primitive in PRIMITIVES.items() for i in range(primitive.arity)}
 )

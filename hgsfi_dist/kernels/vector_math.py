@@ -193,9 +193,7 @@ def _reduce_large_angle(x: Lanes) -> list[Lanes]:
     """Payne and Hanek's reduction: x is m * 2**e for a whole m, and a table holds 2**e / (π/2) modulo 4."""
     exponent = abs(x).bits() >> 52
     whole = copysign(((x.bits() & _MANTISSA) | x.like(2.0**52).bits()).doubles(), x)
-    first, second, third = (
-        exponent.look_up(f"quadrants{i}", part) for i, part in enumerate(_quadrant_table())
-    )
+    first, second, third = (exponent.look_up(f"quadrants{i}", part) for i, part in enumerate(_quadrant_table()))
     head, middle = whole * first, whole * second
     quadrants = fma((head * 0.25).call("rint"), -4.0, head) + fma(whole, first, -head)
     rounded = quadrants + middle + _ROUNDER
@@ -210,9 +208,7 @@ def _sine_in_quadrant(sine: Lanes, cosine: Lanes, quadrant: Lanes) -> Lanes:
 def _angle(rise: Lanes, run: Lanes) -> Lanes:
     """arctan(rise/run) for operands of at least zero, measured from the nearest multiple of π/4."""
     flat, steep = rise < run * math.tan(math.pi / 8), rise > run * math.tan(3 * math.pi / 8)
-    slope = where(flat, rise, where(steep, -run, rise - run)) / where(
-        flat, run, where(steep, rise, rise + run)
-    )
+    slope = where(flat, rise, where(steep, -run, rise - run)) / where(flat, run, where(steep, rise, rise + run))
     square = slope * slope
     offset = fma(slope * square, _polynomial(square, _arctan_series, 0, 0.1716, 11), slope)
     return where(flat, 0.0, where(steep, math.pi / 2, math.pi / 4)) + offset

@@ -2,16 +2,24 @@
 
 import math
 import time
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from hgsfi_dist.expression.tree import Forest, Tree
 from hgsfi_dist.kernels.fits import Fits, LmSettings, fit_forest
 from hgsfi_dist.kernels.rows import Rows
-from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.settings import Budget
 
 # Fits go in chunks, between which the clock and Ctrl-C are heard. Their size changes no result.
 _FIRST_CHUNK_WORK = 2e8  # nodes times rows times iterations
 _CHUNK_SECONDS = 0.25
+
+
+A = TypeVar("A")
+R = TypeVar("R")
+
+# Waits at most so many seconds for work on another core. None means that the caller must do it after all.
+Delegated: TypeAlias = Callable[[float], R | None]
 
 
 class Fitter:
@@ -23,6 +31,10 @@ class Fitter:
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
         return fit_forest(forest, rows, settings)
+
+    def delegate(self, function: Callable[[A], R], argument: A) -> Delegated[R] | None:
+        """Start a pure function on an idle core, if there is one."""
+        return None
 
 
 class Milestone(NamedTuple):
@@ -46,6 +58,10 @@ class Meter:
     def cpu_seconds(self) -> float:
         return time.thread_time() + self.fitter.remote_cpu_seconds - self._cpu_at_start
 
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self._started + (self.budget.max_seconds or math.inf) - time.perf_counter())
+
     def allowance(self, wanted: int) -> int:
         """How many of `wanted` further models may be scored."""
         if self.stop_reason:
@@ -61,7 +77,7 @@ class Meter:
         self.fitter.evaluations += evaluations
         if self.budget.max_evaluations and self.evaluations >= self.budget.max_evaluations:
             self.stop_reason = "max_evaluations"
-        elif self.budget.max_seconds and time.perf_counter() - self._started >= self.budget.max_seconds:
+        elif not self.seconds_left:
             self.stop_reason = "max_seconds"
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
@@ -80,9 +96,8 @@ class Meter:
 
     def _pace(self, work: int, started: float) -> None:
         """Size the next chunk from the last, to end soon after the time limit at the latest."""
-        now = time.perf_counter()
-        left = self._started + (self.budget.max_seconds or math.inf) - now
-        paced = work * min(_CHUNK_SECONDS, max(left, 0.01)) / max(now - started, 1e-6)
+        seconds = min(_CHUNK_SECONDS, max(self.seconds_left, 0.01))
+        paced = work * seconds / max(time.perf_counter() - started, 1e-6)
         self._chunk_work = min(paced, max(4 * work, self._chunk_work))
 
     def note_best(self, tree: Tree) -> None:

@@ -9,7 +9,7 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.protocol import Method
-from hgsfi_dist.methods.settings import Budget, Settings, setting
+from hgsfi_dist.settings import Budget, Settings, setting
 
 
 def primitives_setting(available: Collection[str]) -> tuple[str, ...]:
@@ -46,9 +46,7 @@ def installed_version(package: str) -> str | None:
 def peer_method(name: str, package: str, settings: type[PeerSettings]) -> Method:
     """The extra has the method's name. Another release of the package may search differently."""
     version = f"1+{installed_version(package)}"
-    return Method(
-        name, version, settings, f"hgsfi_dist.methods.{name}.search", check=partial(_check, name, package)
-    )
+    return Method(name, version, settings, f"hgsfi_dist.methods.{name}.search", check=partial(_check, name, package))
 
 
 def _check(name: str, package: str, settings: PeerSettings, names: tuple[str, ...]) -> None:

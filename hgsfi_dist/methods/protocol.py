@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.tree import Tree
-from hgsfi_dist.methods.settings import Settings
+from hgsfi_dist.settings import Settings
 
 if TYPE_CHECKING:
     from hgsfi_dist.methods.meter import Meter

@@ -18,8 +18,4 @@ def tidied(tree: Tree, inputs: Floats, ops: Collection[Op] = ALL_OPS, positive: 
     """Algebra would change a tree that lives on its rounding, as (x + 1e17) - 1e17 does; that one is kept."""
     plain = drop_idle_protection(tree, inputs)
     shorter, values = simplify(plain, positive, ops), predict(plain, inputs)
-    return (
-        shorter
-        if np.abs(predict(shorter, inputs) - values).max() <= _ROUNDING * np.abs(values).max()
-        else plain
-    )
+    return shorter if np.abs(predict(shorter, inputs) - values).max() <= _ROUNDING * np.abs(values).max() else plain

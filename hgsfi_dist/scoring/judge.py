@@ -119,9 +119,7 @@ def _has_true_form(tree: Tree, points: _Points, forgive_offset: bool) -> bool:
 
 
 def _refit(tree: Tree, data: Dataset) -> Tree:
-    return fit_forest(Forest.of([tree]), Rows.of(data.inputs, data.target, data.weights), _REFIT).forest.tree(
-        0
-    )
+    return fit_forest(Forest.of([tree]), Rows.of(data.inputs, data.target, data.weights), _REFIT).forest.tree(0)
 
 
 def _root_weights(data: Dataset) -> Floats:

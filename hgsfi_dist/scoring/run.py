@@ -17,9 +17,9 @@ from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
 from hgsfi_dist.methods.meter import Fitter, Meter, Milestone
 from hgsfi_dist.methods.protocol import Method, Outcome
-from hgsfi_dist.methods.settings import Budget, Settings
 from hgsfi_dist.scoring.judge import judge
 from hgsfi_dist.scoring.record import FrontRow, RunResult, RunRow
+from hgsfi_dist.settings import Budget, Settings
 
 _TRAINING_MEASURES = (
     "test_value",

@@ -83,9 +83,7 @@ class Collector:
     def _tables(self, runs: Sequence[_Finished]) -> dict[str, pa.Table]:
         results = {run.columns["run_id"]: run.result for run in runs if run.result}
         rows = [run.columns | (vars(run.result.row) if run.result else {}) for run in runs]
-        fronts = [
-            {"run_id": run_id, **vars(row)} for run_id, result in results.items() for row in result.front
-        ]
+        fronts = [{"run_id": run_id, **vars(row)} for run_id, result in results.items() for row in result.front]
         return {
             GENERATIONS: self._generations(results),
             FRONTS: pa.Table.from_pylist(fronts, self._schemas[FRONTS]),

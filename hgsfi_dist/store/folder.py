@@ -38,15 +38,11 @@ def claimed(folder: Path) -> Iterator[None]:
     with disk_errors_explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if {path.name for path in folder.iterdir()} - {_LOCK, UNFINISHED} and not Manifest.read(folder):
-            raise InputError(
-                f"{folder} holds files that are not a batch; choose a new or empty folder for out"
-            )
+            raise InputError(f"{folder} holds files that are not a batch; choose a new or empty folder for out")
         try:
             lock.acquire()
         except Timeout:
-            raise InputError(
-                f"another batch is writing to {folder}; wait for it, or choose another out"
-            ) from None
+            raise InputError(f"another batch is writing to {folder}; wait for it, or choose another out") from None
     try:
         yield
     finally:

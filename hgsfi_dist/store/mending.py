@@ -20,18 +20,14 @@ def read_or_set_aside(folder: Path, name: str, notify: Notify) -> pa.Table | Non
     except FileNotFoundError:
         return None
     except DamagedFileError as error:
-        notify(
-            f"{error}. It is moved to {set_aside(folder, name)}, and this command's share of it is redone."
-        )
+        notify(f"{error}. It is moved to {set_aside(folder, name)}, and this command's share of it is redone.")
         return None
 
 
 class Inventory:
     """What a folder holds. Taking it leaves every file sound, under one schema, with each run once."""
 
-    def __init__(
-        self, folder: Path, methods: Mapping[str, Method], planned: Collection[str], notify: Notify
-    ) -> None:
+    def __init__(self, folder: Path, methods: Mapping[str, Method], planned: Collection[str], notify: Notify) -> None:
         self.schemas = schemas_for(methods.values())
         self.finished: set[str] = set()  # of the planned runs
         self.failed: dict[str, str] = {}  # the part that holds each
@@ -57,9 +53,7 @@ class Inventory:
             for table in stored:
                 (self._folder / table / name).unlink()
             return {}
-        kept = {
-            table: rows.filter(pc.is_in(rows["run_id"], runs["run_id"])) for table, rows in stored.items()
-        }
+        kept = {table: rows.filter(pc.is_in(rows["run_id"], runs["run_id"])) for table, rows in stored.items()}
         if any(len(kept[table]) < len(rows) for table, rows in stored.items()):
             Part(self._folder, name, kept).save()
         self._note(name, runs)

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import GENERATION, Method
-from hgsfi_dist.methods.settings import Budget, Settings
 from hgsfi_dist.scoring.record import FrontRow, RunRow
+from hgsfi_dist.settings import Budget, Settings
 
 RUNS, GENERATIONS, FRONTS = "runs", "generations", "fronts"
 SUMMARY = "summary.parquet"

@@ -30,11 +30,7 @@ def stored(out, plan, outcome=real_run):
             result = outcome(plan.cells[task[0]], task[1])
             if result is not SKIP:
                 ledger.record(
-                    [
-                        Ended(task, None, "ZeroDivisionError: <b>asked</b>")
-                        if result is FAIL
-                        else Ended(task, result)
-                    ]
+                    [Ended(task, None, "ZeroDivisionError: <b>asked</b>") if result is FAIL else Ended(task, result)]
                 )
             if count % 1000 == 0:  # as a real batch would, which saves by the clock
                 ledger.save()
@@ -60,6 +56,4 @@ def dictated(success, generations=10, cpu_seconds=1.0, **columns):
 
 
 def rows_of(table):
-    return table.frame.set_axis([" ".join(heading.split()) for heading in table.frame], axis=1).to_dict(
-        "records"
-    )
+    return table.frame.set_axis([" ".join(heading.split()) for heading in table.frame], axis=1).to_dict("records")

@@ -19,20 +19,14 @@ def by_measure(report):
 
 
 def test_a_real_difference_is_named_with_the_better_setting_first(tmp_path):
-    report = compared(
-        tmp_path, lambda cell, run: dictated(run < cell.settings.population), "ga.population=10,25"
-    )
+    report = compared(tmp_path, lambda cell, run: dictated(run < cell.settings.population), "ga.population=10,25")
     success, correct = (by_measure(report)[name] for name in ("success rate", "correct rate"))
-    assert success.conclusion.startswith(
-        "population=25 succeeds more often than population=10: 83.3% against 33.3%"
-    )
+    assert success.conclusion.startswith("population=25 succeeds more often than population=10: 83.3% against 33.3%")
     assert success.p == pytest.approx(stats.binomtest(15, 15).pvalue)
     assert success.p < success.p_corrected < 0.05
     assert "is not resolved" in correct.conclusion
     assert "95% interval -8.7 to 8.7" in correct.conclusion
-    assert report.sections.verdict.startswith(
-        "population=25 ranks first in these runs. It beats population=10"
-    )
+    assert report.sections.verdict.startswith("population=25 ranks first in these runs. It beats population=10")
 
 
 def test_rare_quick_successes_do_not_flatter_a_setting(tmp_path):
@@ -98,11 +92,7 @@ def test_easier_problems_do_not_make_a_setting_rank_first(tmp_path):
 
 
 def test_batches_with_no_problem_in_common_have_no_leader(tmp_path):
-    plans = [
-        planned("+suite=thesis", f"problems=[4.{n}]", f"ga.population={n},20", "runs=2") for n in (9, 10)
-    ]
-    report = Report(
-        *(stored(tmp_path / str(n), plan, lambda *_: dictated(True)) for n, plan in enumerate(plans))
-    )
+    plans = [planned("+suite=thesis", f"problems=[4.{n}]", f"ga.population={n},20", "runs=2") for n in (9, 10)]
+    report = Report(*(stored(tmp_path / str(n), plan, lambda *_: dictated(True)) for n, plan in enumerate(plans)))
     report.write_html(tmp_path / "report.html")
     assert "none ranks first" in (tmp_path / "report.html").read_text()

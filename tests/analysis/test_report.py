@@ -21,13 +21,7 @@ from tests.analysis.support import FAIL, SMALL, dictated, planned, real_run, sto
 
 ROOT = Path(__file__).parents[2]
 COLUMNS = ['<a href="x">a</a> \\(b^2\\)', "</svg><script>b()</script>"]
-SWEEP = (
-    "+suite=thesis",
-    "problems=[4.3,4.6]",
-    "runs=4",
-    "ga.mutation_rate=0.01,0.1",
-    "ga.crossover_rate=0.8,0.9",
-)
+SWEEP = ("+suite=thesis", "problems=[4.3,4.6]", "runs=4", "ga.mutation_rate=0.01,0.1", "ga.crossover_rate=0.8,0.9")
 
 
 @pytest.fixture(scope="module")
@@ -44,23 +38,13 @@ def sweep(tmp_path_factory):
 def own(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     a, b = np.random.default_rng(0).uniform(1, 5, (2, 400))
-    pd.DataFrame({COLUMNS[0]: a * 1e-20, COLUMNS[1]: b, "y": 1e25 * a * b}).to_csv(
-        folder / "=<i>.csv", index=False
-    )
-    words = (
-        f"data.path={folder}/=<i>.csv",
-        "data.target=y",
-        "method=hgsfi",
-        "runs=2",
-        "ga.elitism=true,false",
-    )
+    pd.DataFrame({COLUMNS[0]: a * 1e-20, COLUMNS[1]: b, "y": 1e25 * a * b}).to_csv(folder / "=<i>.csv", index=False)
+    words = (f"data.path={folder}/=<i>.csv", "data.target=y", "method=hgsfi", "runs=2", "ga.elitism=true,false")
     return stored(folder / "out", planned(*words, *SMALL))
 
 
 def texts(figure):
-    return [
-        "".join(text.itertext()) for text in ElementTree.fromstring(figure.to_svg()).findall(".//{*}text")
-    ]
+    return ["".join(text.itertext()) for text in ElementTree.fromstring(figure.to_svg()).findall(".//{*}text")]
 
 
 def test_the_page_shows_a_sweep_and_its_failures_quietly(sweep, tmp_path, capfd):
@@ -68,13 +52,7 @@ def test_the_page_shows_a_sweep_and_its_failures_quietly(sweep, tmp_path, capfd)
     text = (tmp_path / "report.html").read_text()
     assert capfd.readouterr() == ("", "")
     assert text.count("<svg") == len(Report(sweep).figures)
-    for part in (
-        "<math",
-        "Koza's effort",
-        "ZeroDivisionError: &lt;b&gt;asked",
-        "hgsfi +suite=thesis",
-        "not resolved",
-    ):
+    for part in ("<math", "Koza's effort", "ZeroDivisionError: &lt;b&gt;asked", "hgsfi +suite=thesis", "not resolved"):
         assert part in text.replace("&#39;", "'")
     assert not re.search(r"<script|\bsrc=|href=\"(?!#|data:)|url\((?!#)", text)
 
@@ -89,9 +67,7 @@ def test_a_heat_map_holds_the_rates_of_its_points(sweep):
 
 def test_a_success_curve_ends_at_the_rate_with_failed_runs_counted(tmp_path):
     outcomes = [dictated(True, 3), dictated(True, 7), dictated(False, 51), FAIL]
-    batch = stored(
-        tmp_path, planned("+suite=thesis", "problems=[4.9]", "runs=4"), lambda _, run: outcomes[run]
-    )
+    batch = stored(tmp_path, planned("+suite=thesis", "problems=[4.9]", "runs=4"), lambda _, run: outcomes[run])
     (layer,) = Report(batch).figures["4.9-success-by-generation-hgsfi"].plot.as_dict()["layers"]
     assert layer["data"][["x", "y"]].to_numpy().tolist() == [[0, 0], [3, 25], [7, 50], [51, 50]]
 
@@ -205,14 +181,7 @@ def test_the_command_writes_a_page_that_reads_in_a_browser(sweep, own, tmp_path)
     assert done.stderr == ""
     probe = tmp_path / "probe.html"
     probe.write_text(PROBE % json.dumps((tmp_path / "report.html").read_text()).replace("<", r"\u003c"))
-    flags = [
-        "headless",
-        "disable-gpu",
-        "disable-quic",
-        "no-first-run",
-        "disable-background-networking",
-        "disable-sync",
-    ]
+    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-sync"]
     flags += ["disable-component-update", f"user-data-dir={tmp_path / 'profile'}", "dump-dom"]
     flags += ["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     command = [browser, *(f"--{flag}" for flag in flags), probe.as_uri()]

@@ -62,9 +62,7 @@ def test_cost_ratio_interval_covers_the_truth(pairs, rate):
 
 
 def test_holm():
-    assert statistics.holm([0.04, np.nan, 0.01, 0.03]) == pytest.approx(
-        [0.06, np.nan, 0.03, 0.06], nan_ok=True
-    )
+    assert statistics.holm([0.04, np.nan, 0.01, 0.03]) == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)
     assert statistics.holm([0.01, 0.5], family=10) == pytest.approx([0.1, 1])
 
 

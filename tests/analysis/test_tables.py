@@ -73,24 +73,14 @@ def test_a_sweep_has_a_row_for_each_point_and_totals(tmp_path):
 
     tables = named(stored(tmp_path, plan, outcome))
     shown = [(row["Problem"], row["mutation_ rate"], row["Correct %"]) for row in rows_of(tables["results"])]
-    assert shown == [
-        ("4.9", "0.02", "75.0"),
-        ("4.9", "0.3", "0.0"),
-        ("4.10", "0.02", "25.0"),
-        ("4.10", "0.3", "0.0"),
-    ]
-    totals = [
-        (row["Correct %"], row["Recovered mostly"], row["Recovered ever"])
-        for row in rows_of(tables["totals"])
-    ]
+    assert shown == [("4.9", "0.02", "75.0"), ("4.9", "0.3", "0.0"), ("4.10", "0.02", "25.0"), ("4.10", "0.3", "0.0")]
+    totals = [(row["Correct %"], row["Recovered mostly"], row["Recovered ever"]) for row in rows_of(tables["totals"])]
     assert totals == [("50.0", "1/2", "2/2"), ("0.0", "0/2", "0/2")]
     assert [row["Runs"] for row in rows_of(tables["table-8"])] == ["4", "4"]
 
 
 def test_printed_wind_chill_formulas_earn_their_printed_scores(tmp_path):
-    batch = stored(
-        tmp_path, planned("+suite=wind_chill", "runs=2", "method=miso,hgsfi", "budget.evaluations=300")
-    )
+    batch = stored(tmp_path, planned("+suite=wind_chill", "runs=2", "method=miso,hgsfi", "budget.evaluations=300"))
     table, data = named(batch)["wind_chill-published"], batch.sample(batch.runs["run_id"][0]).train
     paper, *ours = rows = rows_of(table)
     assert (paper["Fitness"], paper["Largest error"]) == ("0.0771", "1.470")

@@ -16,7 +16,7 @@ from hgsfi_dist.expression.tree import Forest, with_free_constants
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.methods.protocol import GENERATION, Method, Outcome
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from hgsfi_dist.batch.plan import Cell, Plan
 from hgsfi_dist.batch.worker import Ended
 from hgsfi_dist.data.problems import Criterion, GeneratedProblem, Truth
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.run import run_once
+from hgsfi_dist.settings import Budget
 from hgsfi_dist.store.folder import claimed
 
 ROOT = Path(__file__).parents[2]
@@ -37,9 +37,7 @@ def store_here(out, *cells, failing=(), notices=None):
     with claimed(out):
         ledger = Ledger(Plan(cells), out, lambda progress: None, ([] if notices is None else notices).append)
         for task in ledger.missing:
-            ledger.record(
-                [Ended(task, None, "asked to") if task in failing else Ended(task, _run(cells, *task))]
-            )
+            ledger.record([Ended(task, None, "asked to") if task in failing else Ended(task, _run(cells, *task))])
         ledger.save()
     return ledger.missing
 
@@ -50,9 +48,7 @@ def _run(cells, position, run):
 
 
 def assert_same_results(batch, other):
-    pd.testing.assert_frame_equal(
-        batch.runs.drop(columns=TIMES), other.runs.drop(columns=TIMES), check_exact=True
-    )
+    pd.testing.assert_frame_equal(batch.runs.drop(columns=TIMES), other.runs.drop(columns=TIMES), check_exact=True)
     pd.testing.assert_frame_equal(batch.generations, other.generations, check_exact=True)
     pd.testing.assert_frame_equal(batch.fronts, other.fronts, check_exact=True)
 

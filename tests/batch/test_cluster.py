@@ -15,20 +15,13 @@ from tests.batch.support import ROOT, faulty_command, offline, started, stored_r
 
 @pytest.fixture
 def on_loopback():
-    off = (
-        "ENABLE_WINDOWS_OR_OSX_CLUSTER",
-        "USAGE_STATS_ENABLED",
-        "ENABLE_UV_RUN_RUNTIME_ENV",
-        "ENABLE_AUTO_CONNECT",
-    )
+    off = ("ENABLE_WINDOWS_OR_OSX_CLUSTER", "USAGE_STATS_ENABLED", "ENABLE_UV_RUN_RUNTIME_ENV", "ENABLE_AUTO_CONNECT")
     own = {"RAY_AUTH_TOKEN": secrets.token_hex(16)}
     return os.environ | {f"RAY_{name}": "0" for name in off} | own
 
 
 def test_two_nodes(tmp_path, on_loopback):
-    with started(
-        offline([sys.executable, "-m", "tests.batch.two_nodes", tmp_path]), env=on_loopback
-    ) as script:
+    with started(offline([sys.executable, "-m", "tests.batch.two_nodes", tmp_path]), env=on_loopback) as script:
         _, messages = script.communicate(timeout=240)
     assert script.returncode == 0, messages
 

@@ -37,9 +37,7 @@ def test_chunks_hold_every_tree_once_and_in_order(terms, cores, smallest_share):
     forest = waves(terms)
     chunks = split(forest, cores, smallest_share)
     assert all(chunk.n_trees for chunk in chunks)
-    assert [tree.tobytes() for chunk in chunks for tree in chunk.trees()] == [
-        t.tobytes() for t in forest.trees()
-    ]
+    assert [tree.tobytes() for chunk in chunks for tree in chunk.trees()] == [t.tobytes() for t in forest.trees()]
 
 
 @pytest.mark.skipif(allowed_cpus() < 2, reason="needs two cores")

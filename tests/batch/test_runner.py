@@ -12,7 +12,7 @@ from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.batch.runner import run_batch
 from hgsfi_dist.batch.session import allowed_cpus
 from hgsfi_dist.data.problems import Truth
-from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.settings import Budget
 from hgsfi_dist.store.loading import load_results
 from tests.batch.support import LINE, assert_same_results, cell, store_here
 
@@ -49,19 +49,12 @@ def test_each_fault_costs_only_its_own_run(tmp_path, capfd):
     }
     out, notices = tmp_path / "out", []
     before, handler = psutil.Process().children(recursive=True), signal.getsignal(signal.SIGTERM)
-    outcome = run_batch(
-        Plan(tuple(cells.values())), out, ClusterOptions(hang_seconds=3), on_notice=notices.append
-    )
+    outcome = run_batch(Plan(tuple(cells.values())), out, ClusterOptions(hang_seconds=3), on_notice=notices.append)
 
     assert outcome.progress == Progress(planned=41, finished=37, failed=4)
     runs = outcome.batch.runs
     errors = runs[runs["status"] == "failed"].set_index("cell_id")["error"]
-    causes = {
-        "raises once": "ZeroDivisionError: asked to",
-        "exits": "SystemExit",
-        "hangs": "hung",
-        "kills": "died",
-    }
+    causes = {"raises once": "ZeroDivisionError: asked to", "exits": "SystemExit", "hangs": "hung", "kills": "died"}
     for name, cause in causes.items():
         assert cause in errors[cells[name].cell_id]
     counted = outcome.batch.summary.set_index("cell_id").loc[cells["raises once"].cell_id]

@@ -30,9 +30,7 @@ def searched(tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda stop: stop.name)
 def test_a_signal_saves_what_has_finished(tmp_path, stop):
     out = tmp_path / "out"
-    with started(
-        traced_command(tmp_path, 5000), preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)
-    ) as driver:
+    with started(traced_command(tmp_path, 5000), preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as driver:
         wait_until(lambda: len(searched(tmp_path)) >= 10)
         family, finished = driver.children(recursive=True), searched(tmp_path)
         wait_until(lambda: len(searched(tmp_path)) >= len(finished) + 8)

@@ -15,7 +15,7 @@ from tests.cli.commands import PROGRAM, SMALL, THESIS, run
 
 BROKEN_METHOD = """
 from hgsfi_dist.methods.protocol import Method
-from hgsfi_dist.methods.settings import Settings
+from hgsfi_dist.settings import Settings
 
 METHOD = Method("broken", "1", Settings, __name__)
 

@@ -14,7 +14,7 @@ from hgsfi_dist.data.problems import from_recipe
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
-from hgsfi_dist.methods.settings import setting
+from hgsfi_dist.settings import setting
 
 ONE = "+suite=linear_table7 problems=[4.10]"
 
@@ -112,9 +112,7 @@ def test_a_setting_added_later_keeps_run_id_and_a_new_algorithm_does_not():
     assert replace(cell, method=replace(cell.method, version="next")).run_id(0) != cell.run_id(0)
 
 
-@pytest.mark.parametrize(
-    "line", [f"{ONE} primitives=[+,sin] noise=0.1 budget.seconds=2", "+suite=wind_chill"]
-)
+@pytest.mark.parametrize("line", [f"{ONE} primitives=[+,sin] noise=0.1 budget.seconds=2", "+suite=wind_chill"])
 def test_a_cell_survives_json(line):
     (cell,) = plan(line).cells
     stored_cell, stored_problem = json.loads(json.dumps([cell.recipe(), cell.problem.recipe()]))
@@ -220,11 +218,7 @@ def test_refusals(words, message):
 
 def test_a_key_with_no_effect_repeats_no_run_and_is_refused_if_nothing_reads_it():
     cells = plan("-m +suite=koza_table3 problems=4.1 lm.iterations=5,10").cells
-    assert [(cell.settings.lm, cell.settings.lm_iterations) for cell in cells] == [
-        (False, 50),
-        (True, 5),
-        (True, 10),
-    ]
+    assert [(cell.settings.lm, cell.settings.lm_iterations) for cell in cells] == [(False, 50), (True, 5), (True, 10)]
     with pytest.raises(InputError, match="no effect"):
         plan(f"{ONE} lm.enabled=false lm.iterations=5")
 

@@ -111,9 +111,7 @@ def test_weights_are_repeats(frame, y, method):
 
 
 def test_a_grid_search_over_a_pipeline(frame, y):
-    grid = {
-        "symbolicregressor__settings": [{"ga.generations": 0, "ga.population": 4}, {"ga.generations": 30}]
-    }
+    grid = {"symbolicregressor__settings": [{"ga.generations": 0, "ga.population": 4}, {"ga.generations": 30}]}
     found = GridSearchCV(make_pipeline(StandardScaler(), quick()), grid, cv=2).fit(frame, y)
     assert found.best_index_ == 1 and found.best_score_ > 0.99
 

@@ -94,10 +94,7 @@ def as_python(spreadsheet):
     text = re.sub(r",IF\(arg>0", ",lambda arg:IF(arg>0", text)
     functions = {p.name.upper().replace("ARC", "A"): getattr(np, p.name, None) for p in PRIMITIVES.values()}
     functions |= {"LN": np.log, "TRUNC": np.trunc, "MAX": np.maximum, "MIN": np.minimum, "IF": np.where}
-    functions |= {
-        "LET": lambda value, body: body(value),
-        "IFERROR": lambda u, v: np.where(np.isfinite(u), u, v),
-    }
+    functions |= {"LET": lambda value, body: body(value), "IFERROR": lambda u, v: np.where(np.isfinite(u), u, v)}
     with np.errstate(all="ignore"):
         return eval(text, functions | COLUMNS)
 

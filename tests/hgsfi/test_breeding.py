@@ -53,18 +53,12 @@ def test_operators_keep_trees_valid_and_within_depth(settings):
         forest = Forest.join([breeder.offspring(forest, pool, changes), forest.take(pool[~changes.changed])])
         assert forest.n_trees == 61
         assert_valid(forest, limits.max_depth)
-        assert set(forest.nodes["op"]) <= {
-            Op.CONSTANT,
-            Op.VARIABLE,
-            *ops_named(limits.primitives, protected=True),
-        }
+        assert set(forest.nodes["op"]) <= {Op.CONSTANT, Op.VARIABLE, *ops_named(limits.primitives, protected=True)}
 
 
 @pytest.mark.parametrize("method", [1, 2])
 def test_no_tree_passes_the_node_limit(method):
-    breeder = breeder_of(
-        primitives=("+", "-", "*", "/"), initial_depth=60, max_depth=60, mutation_method=method
-    )
+    breeder = breeder_of(primitives=("+", "-", "*", "/"), initial_depth=60, max_depth=60, mutation_method=method)
     forest = breeder.random_trees(40)
     assert forest.sizes.max() > MAX_NODES - 3
     assert_valid(forest, 60)

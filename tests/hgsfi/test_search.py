@@ -14,7 +14,7 @@ from hgsfi_dist.methods.hgsfi.search import search
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
 from hgsfi_dist.methods.hgsfi.simplifying import final_model
 from hgsfi_dist.methods.meter import Fitter, Meter
-from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.settings import Budget
 from tests.naive import evaluate
 
 X = np.linspace(-2, 3, 40)

@@ -61,9 +61,7 @@ def test_a_repeated_constant_has_one_derivative():
     np.testing.assert_allclose(jacobian(tree, INPUTS), expected, atol=1e-14)
 
 
-@pytest.mark.parametrize(
-    "layout", [np.asfortranarray, lambda a: a[::-2], lambda a: a.astype(int), lambda a: a[:0]]
-)
+@pytest.mark.parametrize("layout", [np.asfortranarray, lambda a: a[::-2], lambda a: a.astype(int), lambda a: a[:0]])
 def test_any_array_layout_predicts(layout):
     inputs = layout(INPUTS)
     forest = Forest.of([parse(formula, NAMES) for formula in ("x*y - x", "3", "y")])

@@ -41,11 +41,7 @@ def test_the_default_fit_follows_figure_7_step_by_step(n_rows, limit):
     x = np.linspace(0, 5, n_rows)
     y = 3 * np.exp(-0.7 * x) + np.random.default_rng(0).normal(0, 0.1, n_rows)
     expected, error, iterations = figure_7(
-        lambda a, b: a * np.exp(b * x),
-        lambda a, b: (np.exp(b * x), a * x * np.exp(b * x)),
-        np.array([1, -4]),
-        y,
-        limit,
+        lambda a, b: a * np.exp(b * x), lambda a, b: (np.exp(b * x), a * x * np.exp(b * x)), np.array([1, -4]), y, limit
     )
     constants, fits = fit(free("1*exp(-4*x)"), x, y, LmSettings(limit))
     np.testing.assert_allclose(constants, expected, rtol=1e-7)
@@ -103,12 +99,8 @@ def test_a_tree_that_is_not_finite_scores_infinity():
 def test_splitting_a_forest_changes_no_bit():
     x = np.linspace(0.1, 4, 150)
     rows = Rows.of(x[:, None], np.sin(x) / x)
-    forest = Forest.of(
-        [free(f) for f in ("1*x + 2", "sin(2*x)/(x + 1)", "x", "1 + 2 + 3*x**0.5", "log(-1*x)") * 2]
-    )
+    forest = Forest.of([free(f) for f in ("1*x + 2", "sin(2*x)/(x + 1)", "x", "1 + 2 + 3*x**0.5", "log(-1*x)") * 2])
     whole = fit_forest(forest, rows, LmSettings())
-    parts = Fits.join(
-        [fit_forest(forest.part(*span), rows, LmSettings()) for span in ((0, 3), (3, 4), (4, 10))]
-    )
+    parts = Fits.join([fit_forest(forest.part(*span), rows, LmSettings()) for span in ((0, 3), (3, 4), (4, 10))])
     assert whole.forest.nodes.tobytes() == parts.forest.nodes.tobytes()
     np.testing.assert_array_equal(whole[1:], parts[1:])

@@ -22,10 +22,7 @@ each_peer = pytest.mark.parametrize("name", [pytest.param(name, marks=mark) for 
 
 def test_the_peers_get_the_primitives_of_frontier_and_state_their_differences():
     assert OperonSettings().primitives == GplearnSettings().primitives == FrontierSettings().primitives
-    assert [line.split(":")[0] for line in differences(["miso", "operon", "gplearn"])] == [
-        "operon",
-        "gplearn",
-    ]
+    assert [line.split(":")[0] for line in differences(["miso", "operon", "gplearn"])] == ["operon", "gplearn"]
 
 
 @pytest.mark.parametrize("name", needs)
@@ -55,9 +52,7 @@ def test_any_set_of_primitives_is_kept_to(name, primitives):
 @each_peer
 def test_weights_count(name):
     data = table("a*b")
-    data = replace(
-        data, target=np.where(np.arange(60) < 20, data.target, 50), weights=np.repeat([1e6, 1, 1], 20)
-    )
+    data = replace(data, target=np.where(np.arange(60) < 20, data.target, 50), weights=np.repeat([1e6, 1, 1], 20))
     outcome, _ = search(name, data, max_evaluations=2000)
     assert predictions(outcome.tree, data)[:20] == pytest.approx(data.target[:20], rel=1e-3)
 
@@ -104,9 +99,7 @@ def test_gplearn_breeds_as_its_own_fit_does():
         errors = np.array(own.fit(data.inputs, data.target).run_details_["best_fitness"])
     np.testing.assert_allclose(outcome.history["best_performance"], 1 / (1 + errors))
     spread = np.abs(data.target - np.median(data.target)).mean()
-    assert np.abs(predictions(outcome.tree, data) - data.target).mean() / spread == pytest.approx(
-        errors.min()
-    )
+    assert np.abs(predictions(outcome.tree, data) - data.target).mean() / spread == pytest.approx(errors.min())
 
 
 @needs["operon"]

@@ -15,8 +15,8 @@ from hgsfi_dist.methods.miso import MAX_INPUTS, shapes
 from hgsfi_dist.methods.miso.blend import Blend
 from hgsfi_dist.methods.miso.breeding import Breeder
 from hgsfi_dist.methods.miso.settings import MisoSettings
-from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.run import run_once
+from hgsfi_dist.settings import Budget
 from tests.searching import predictions, search, table
 
 RATES = [key for key in MisoSettings.specs() if key.endswith("_rate")]
@@ -122,11 +122,7 @@ def test_only_operators_make_new_models(rate):
 
 
 def test_scaling_leaves_other_inputs_alone():
-    keys = dict.fromkeys(RATES, 0.0) | {
-        "miso.newcomers": 0,
-        "miso.scaling_rate": 1,
-        "miso.scaled_inputs": ["b"],
-    }
+    keys = dict.fromkeys(RATES, 0.0) | {"miso.newcomers": 0, "miso.scaling_rate": 1, "miso.scaled_inputs": ["b"]}
     first, second = generations(table("exp(a + b)"), MisoSettings.from_keys(keys), 2)
     new = [{m.shapes[i].expr for m in second} - {m.shapes[i].expr for m in first} for i in (0, 1)]
     assert not new[0] and new[1]

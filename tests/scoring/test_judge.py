@@ -131,6 +131,4 @@ def test_every_truth_is_correct_with_a_noisy_scale_and_wrong_with_junk(suite):
         truth, rows = problem.truth, problem.sample(0, 0.0).train
         junk = 1e-3 * float(np.median(np.abs(rows.target)))
         assert verdict(f"1.0003*({truth.formula})", truth, rows).correct, problem.name
-        assert not verdict(f"{truth.formula} + {junk}*cos(7*{truth.names[0]})", truth, rows).correct, (
-            problem.name
-        )
+        assert not verdict(f"{truth.formula} + {junk}*cos(7*{truth.names[0]})", truth, rows).correct, problem.name

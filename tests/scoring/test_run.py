@@ -8,8 +8,8 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.problems import Criterion, GeneratedProblem, TableProblem, Truth
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget
 from hgsfi_dist.scoring.run import run_once
+from hgsfi_dist.settings import Budget
 from tests.naive import evaluate
 
 each_method = pytest.mark.parametrize("method", ["hgsfi", "miso", "frontier"])
@@ -88,9 +88,7 @@ def test_weighted_and_held_out_scores_are_the_formulas(method):
     random = np.random.default_rng(0)
     x = random.uniform(1, 2, 80)
     rows = Dataset(("x",), x[:, None], 1e4 * x + random.normal(0, 300, 80), random.uniform(1, 3, 80))
-    problem = TableProblem(
-        name="table", train=rows.take(np.arange(60)), held_out=rows.take(np.arange(60, 80))
-    )
+    problem = TableProblem(name="table", train=rows.take(np.arange(60)), held_out=rows.take(np.arange(60, 80)))
     result, held_out = run(problem, method, evaluations=600), problem.held_out
     assert_scores_are_the_formulas(result, problem.train)
     for row in (result.row, *result.front):
@@ -157,20 +155,13 @@ def test_the_convergence_value_is_the_threshold_of_success(thesis):
     assert (loose.success, loose.criterion, loose.criterion_threshold) == (True, "test_value", 0.5)
     assert loose.test_value < 0.99
     endless = run(thesis["4.8"], keys={"ga.convergence": None}, evaluations=500).row
-    assert (endless.success, endless.criterion_threshold, endless.evaluations_at_success) == (
-        False,
-        0.99,
-        None,
-    )
+    assert (endless.success, endless.criterion_threshold, endless.evaluations_at_success) == (False, 0.99, None)
 
 
 def test_the_first_success_is_where_a_converging_run_would_have_stopped(thesis):
     stopped = run(thesis["4.7"], evaluations=None).row
     row = run(thesis["4.7"], keys={"ga.convergence": None}, evaluations=stopped.evaluations + 2000).row
-    assert (row.evaluations_at_success, row.generations_at_success) == (
-        stopped.evaluations,
-        stopped.generations,
-    )
+    assert (row.evaluations_at_success, row.generations_at_success) == (stopped.evaluations, stopped.generations)
     assert 0 < row.cpu_seconds_at_success < row.cpu_seconds
 
 

@@ -22,7 +22,7 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.problems import TableProblem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
-from hgsfi_dist.methods.settings import Budget, setting
+from hgsfi_dist.settings import Budget, setting
 from hgsfi_dist.store import collector
 from hgsfi_dist.store.folder import claimed
 from hgsfi_dist.store.loading import load_results
@@ -182,10 +182,7 @@ def test_a_crash_between_two_tables_leaves_no_row_twice(tmp_path):
 
 
 def test_tables_are_stored_with_their_split(tmp_path):
-    cells = [
-        cell(1, problem=table_problem()),
-        cell(1, problem=table_problem(names=("a", "b"), weighted=True)),
-    ]
+    cells = [cell(1, problem=table_problem()), cell(1, problem=table_problem(names=("a", "b"), weighted=True))]
     store_here(tmp_path, *cells)
     assert_one_schema_for_each_table(tmp_path)
     assert list(pd.read_parquet(tmp_path / "data").groupby("data_id")["held_out"].sum()) == [6, 6]

@@ -11,7 +11,7 @@ import pytest
 from hgsfi_dist.analysis.page import write_report
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.methods.settings import Budget
+from hgsfi_dist.settings import Budget
 from hgsfi_dist.store.loading import load_results
 from tests.batch.support import cell, store_here
 from tests.naive import evaluate

@@ -25,12 +25,7 @@ def test_the_command_answers_in_the_users_terms(tmp_path):
         [sys.executable, "-m", "hgsfi_dist", *words.split()], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    for expected in (
-        "Dropped 1 row with blanks: 9.",
-        "Left out: 'site'",
-        "=speed (1/s)",
-        "Held-out, 11 rows",
-    ):
+    for expected in ("Dropped 1 row with blanks: 9.", "Left out: 'site'", "=speed (1/s)", "Held-out, 11 rows"):
         assert expected in done.stdout
     assert re.search(r"^  =.*C2", done.stdout, re.M)
 

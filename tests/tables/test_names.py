@@ -7,19 +7,7 @@ from hgsfi_dist.expression.parsing import RESERVED_NAMES, names_in
 
 def test_names_stay_where_they_can():
     columns = ["E", "I", "gamma", "größe", "lambda", "exp", "pi", "wind speed (m/s)", "2024", "µ", "%"]
-    expected = (
-        "E",
-        "I",
-        "gamma",
-        "größe",
-        "lambda_",
-        "exp_",
-        "pi_",
-        "wind_speed_m_s",
-        "x_2024",
-        "\u03bc",
-        "x",
-    )
+    expected = ("E", "I", "gamma", "größe", "lambda_", "exp_", "pi_", "wind_speed_m_s", "x_2024", "\u03bc", "x")
     assert aliases(columns) == expected
 
 
@@ -28,11 +16,7 @@ def test_an_alias_never_takes_another_columns_name():
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
-@given(
-    st.lists(
-        st.text(max_size=4) | st.sampled_from(["x", "x²", "x2", "if", "None", "ﬁ", "fi", "log"]), min_size=1
-    )
-)
+@given(st.lists(st.text(max_size=4) | st.sampled_from(["x", "x²", "x2", "if", "None", "ﬁ", "fi", "log"]), min_size=1))
 def test_python_reads_every_alias_as_itself(columns):
     names = aliases(columns)
     assert names_in(" + ".join(names)) == names

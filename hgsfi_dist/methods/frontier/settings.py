@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from hgsfi_dist.expression.primitives import BY_NAME
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
-_PRIMITIVES = ("+", "-", "*", "/", "**", "sq", "sqrt", "exp", "log", "sin", "cos", "tanh", "arcsin", "arctan")
+_PRIMITIVES = ("+", "-", "*", "/", "**", "sq", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "arcsin", "arctan")
 _LOSSES = ("squared", "absolute", "relative", "dead_zone")
 
 

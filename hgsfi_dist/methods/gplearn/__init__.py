@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hgsfi_dist.methods.peers import PeerSettings, peer_method
-from hgsfi_dist.methods.settings import setting
+from hgsfi_dist.settings import setting
 
 
 @dataclass(frozen=True)

@@ -62,9 +62,7 @@ def search(data: Dataset, settings: GplearnSettings, seed: int, meter: Meter) ->
     while True:
         programs = []
         for program_seed in random.randint(MAX_INT, size=meter.allowance(settings.population)):
-            (program,) = _parallel_evolve(
-                1, parents, inputs, data.target, data.weights, [program_seed], parameters
-            )
+            (program,) = _parallel_evolve(1, parents, inputs, data.target, data.weights, [program_seed], parameters)
             programs.append(_penalised(program))
             meter.spend(1)
             if program.raw_fitness_ <= by_size.get(program.length_, program).raw_fitness_:

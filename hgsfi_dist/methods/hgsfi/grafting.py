@@ -32,9 +32,7 @@ class Nursery(NamedTuple):
     waiting: Ints  # the levels of operands that are still to come
 
     @classmethod
-    def of(
-        cls, terminals: Sequence[Expr], ops: Sequence[Op], constant_range: float, depths: tuple[int, int]
-    ) -> Self:
+    def of(cls, terminals: Sequence[Expr], ops: Sequence[Op], constant_range: float, depths: tuple[int, int]) -> Self:
         symbols = [(symbol.value, 1, symbol.slot, symbol.op) for symbol in (*terminals, *map(Expr, ops))]
         trees = np.empty((3, _LONGEST_DRAFT), NODE)
         stacks = np.empty((2, _LONGEST_DRAFT), np.int64)

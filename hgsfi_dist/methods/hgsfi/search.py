@@ -89,9 +89,7 @@ class _Critic:
         generation, trials = len(self.history), self._meter.evaluations
         online, offline = self._performance_of_trials / trials, self._performance_of_bests / (generation + 1)
         r2 = explained(squared, self.totals.ss_corrected)
-        self.history.append(
-            (generation, trials, online, offline, performance[best], performance.mean(), squared, r2)
-        )
+        self.history.append((generation, trials, online, offline, performance[best], performance.mean(), squared, r2))
 
     def reason_to_stop(self) -> str | None:
         wanted = self._settings.convergence

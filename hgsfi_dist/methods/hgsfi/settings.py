@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.expression.tree import MAX_DEPTH
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
 _PRIMITIVES = ("+", "-", "*", "/", "exp", "log", "sin", "cos")
 
@@ -79,18 +79,14 @@ class HgsfiSettings(Settings):
         if not self.primitives:
             raise InputError("primitives must name at least one function")
         if self.initial_depth > self.max_depth:
-            raise InputError(
-                f"ga.initial_depth ({self.initial_depth}) must not exceed ga.max_depth ({self.max_depth})"
-            )
+            raise InputError(f"ga.initial_depth ({self.initial_depth}) must not exceed ga.max_depth ({self.max_depth})")
         if len(self.start_formulas) > self.population:
             raise InputError(
                 f"ga.population ({self.population}) has no room for {len(self.start_formulas)} start_formulas"
             )
 
     def idle_keys(self) -> list[str]:
-        idle = (
-            [] if self.lm else [key for key in self.specs() if key.startswith("lm.") and key != "lm.enabled"]
-        )
+        idle = [] if self.lm else [key for key in self.specs() if key.startswith("lm.") and key != "lm.enabled"]
         idle += ["ga.tournament_size"] * (self.selection != "tournament")
         idle += ["ga.internal_share"] * (self.crossover_sites != "internal")
         return idle + ["ga.constant_range"] * (not self.random_constants)

@@ -13,10 +13,7 @@ def _check(settings: MisoSettings, names: tuple[str, ...]) -> None:
         raise InputError(
             f"miso takes at most {MAX_INPUTS} inputs, not {len(names)}: choose fewer, or use method frontier"
         )
-    for key, chosen in (
-        ("reversed_inputs", settings.reversed_inputs),
-        ("scaled_inputs", settings.scaled_inputs),
-    ):
+    for key, chosen in (("reversed_inputs", settings.reversed_inputs), ("scaled_inputs", settings.scaled_inputs)):
         if unknown := [name for name in chosen if name not in names]:
             raise InputError(f"miso.{key} names {unknown[0]!r}, but the inputs are {', '.join(names)}")
 

@@ -29,9 +29,7 @@ class Blend:
         backwards = [name in settings.reversed_inputs for name in data.names]
         self._origins = np.where(backwards, high, low)
         self._spans = np.where(backwards, low, high) - self._origins
-        self.points = np.ascontiguousarray(
-            ((data.inputs - self._origins) / np.where(high > low, self._spans, 1)).T
-        )
+        self.points = np.ascontiguousarray(((data.inputs - self._origins) / np.where(high > low, self._spans, 1)).T)
 
         self._target = data.target - settings.dead_zone_centre
         self._weights = np.ones(len(data)) if data.weights is None else np.ascontiguousarray(data.weights)

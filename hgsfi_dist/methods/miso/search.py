@@ -87,9 +87,7 @@ class _Record:
 
     def _tree(self, model: Model) -> Tree:
         largest_first = sorted(range(len(model.shapes)), key=lambda i: -len(model.shapes[i].tree))
-        return flatten(
-            self._table.formula([shape.expr for shape in model.shapes], model.corners, largest_first)
-        )
+        return flatten(self._table.formula([shape.expr for shape in model.shapes], model.corners, largest_first))
 
     def results(self) -> tuple[Tree, list[Tree]]:
         """The best model, and the best at each size."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.methods.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting
 
 
 @dataclass(frozen=True)
@@ -13,13 +13,9 @@ class MisoSettings(Settings):
     crossover_rate: float = setting(0.8, "ga.crossover_rate", "Chance that a pair swaps shapes", 0, 1)
     arithmetic_rate: float = setting(0.15, "miso.arithmetic_rate", "Chance that a pair averages shapes", 0, 1)
     composition_rate: float = setting(0.15, "miso.composition_rate", "Chance that a pair nests shapes", 0, 1)
-    multiplication_rate: float = setting(
-        0.1, "miso.multiplication_rate", "Chance that a pair multiplies shapes", 0, 1
-    )
+    multiplication_rate: float = setting(0.1, "miso.multiplication_rate", "Chance that a pair multiplies shapes", 0, 1)
     scaling_rate: float = setting(0.2, "miso.scaling_rate", "Chance that a model rescales a shape", 0, 1)
-    reflection_rate: float = setting(
-        0.15, "miso.reflection_rate", "Chance that a model mirrors a shape", 0, 1
-    )
+    reflection_rate: float = setting(0.15, "miso.reflection_rate", "Chance that a model mirrors a shape", 0, 1)
     elites: int = setting(2, "miso.elites", "Best models copied unchanged into each generation", low=0)
     newcomers: int = setting(2, "miso.newcomers", "Random models added to each generation", low=0)
     max_exponent: float = setting(
@@ -36,16 +32,12 @@ class MisoSettings(Settings):
         low=0,
     )
     fit_corners: bool = setting(
-        False,
-        "miso.fit_corners",
-        "Estimate all corners by least squares, not only those that the table lacks",
+        False, "miso.fit_corners", "Estimate all corners by least squares, not only those that the table lacks"
     )
     reversed_inputs: tuple[str, ...] = setting(
         (), "miso.reversed_inputs", "Inputs whose highest value is mapped to 0, and lowest to 1"
     )
-    scaled_inputs: tuple[str, ...] = setting(
-        (), "miso.scaled_inputs", "Inputs that scaling acts on; all if empty"
-    )
+    scaled_inputs: tuple[str, ...] = setting((), "miso.scaled_inputs", "Inputs that scaling acts on; all if empty")
     dead_zone: float = setting(0.0, "dead_zone", "Errors up to this size count as none", low=0)
     dead_zone_centre: float = setting(
         0.0, "miso.dead_zone_centre", "Middle of the dead zone, as observed minus predicted"

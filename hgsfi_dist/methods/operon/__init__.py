@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 
 from hgsfi_dist.methods.peers import PeerSettings, peer_method, primitives_setting
-from hgsfi_dist.methods.settings import setting
+from hgsfi_dist.settings import setting
 
 # Operon's node type for each primitive of ours that it has.
 NODE_TYPES = {
     **{"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "**": "Pow", "sq": "Square"},
     **{"arcsin": "Asin", "arccos": "Acos", "arctan": "Atan"},
-    **{
-        name: name.title()
-        for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "abs")
-    },
+    **{name: name.title() for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "abs")},
 }
 
 

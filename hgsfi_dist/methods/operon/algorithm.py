@@ -91,9 +91,7 @@ class Algorithm:
         random = pyoperon.RandomGenerator(np.uint64(seed))
         with ThreadPoolExecutor(1) as runner:
             try:
-                runner.submit(
-                    self._search.Run, random, lambda: tell(listener.finished_generation), 1
-                ).result()
+                runner.submit(self._search.Run, random, lambda: tell(listener.finished_generation), 1).result()
             finally:
                 endings.append(Stopped())
         ending, endings[:] = endings[0], []

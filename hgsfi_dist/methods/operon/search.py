@@ -44,9 +44,7 @@ def search(data: Dataset, settings: OperonSettings, seed: int, meter: Meter) -> 
 class _Run:
     """Listens on Operon's thread, whose CPU time the meter cannot see by itself."""
 
-    def __init__(
-        self, algorithm: Algorithm, data: Dataset, last_generation: int | None, meter: Meter
-    ) -> None:
+    def __init__(self, algorithm: Algorithm, data: Dataset, last_generation: int | None, meter: Meter) -> None:
         self._algorithm, self._data, self._last, self._meter = algorithm, data, last_generation, meter
         self._cpu_before = meter.cpu_seconds
         self._least = math.inf
@@ -66,9 +64,7 @@ class _Run:
                 spent = self._cpu_before + time.thread_time()
                 self._meter.milestones.append(Milestone(tree, self._meter.evaluations, spent))
         self.progress.add(self._meter.evaluations, self._least)
-        self._stop_for(
-            self._meter.stop_reason or self.progress.stop_reason(self._least <= _EXACT, self._last)
-        )
+        self._stop_for(self._meter.stop_reason or self.progress.stop_reason(self._least <= _EXACT, self._last))
 
     def _stop_for(self, reason: str | None) -> None:
         if reason:
@@ -93,11 +89,7 @@ class _Run:
 def _description_length(model: Candidate, n_rows: int, n_symbols: int) -> float:
     """In nats: the residuals, the tree and its coefficients. Operon's own needs to be told the noise."""
     residuals = n_rows / 2 * math.log(max(model.error, _EXACT))
-    return (
-        residuals
-        + model.length * math.log(n_symbols)
-        + int(model.tree.CoefficientsCount) / 2 * math.log(n_rows)
-    )
+    return residuals + model.length * math.log(n_symbols) + int(model.tree.CoefficientsCount) / 2 * math.log(n_rows)
 
 
 def _unweighted(data: Dataset) -> Dataset:

@@ -66,12 +66,7 @@ class Spec(NamedTuple):
 
 
 def setting(
-    default: T,
-    key: str,
-    meaning: str,
-    low: float = -math.inf,
-    high: float = math.inf,
-    choices: tuple[str, ...] = (),
+    default: T, key: str, meaning: str, low: float = -math.inf, high: float = math.inf, choices: tuple[str, ...] = ()
 ) -> T:
     return field(default=default, metadata={"rule": Rule(key, meaning, low, high, choices)})
 

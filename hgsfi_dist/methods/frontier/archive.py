@@ -1,0 +1,35 @@
+"""Keeps the genomes that few others beat on both cost and error."""
+
+import numpy as np
+
+from hgsfi_dist.expression.tree import Ints
+from hgsfi_dist.methods.frontier.arena import Brood
+from hgsfi_dist.methods.frontier.genome.broods import SAME_ERROR, TRAITS, rank_by_dominance
+from hgsfi_dist.methods.frontier.genome.genes import GENE, MAX_GENES
+
+
+class Archive:
+    def __init__(self, depth: int, least_error: float) -> None:
+        """A member is dropped once `depth` others beat it. Errors under `least_error` all count as exact."""
+        self._depth, self._least_error = depth, least_error
+        self.genomes = np.empty((0, MAX_GENES), GENE)
+        self.traits = np.empty(0, TRAITS)
+        self.ranks = np.empty(0, np.int64)  # 0 on the front
+
+    def admit(self, brood: Brood) -> Ints:
+        """Returns the places of the newcomers, which come last."""
+        old = len(self.traits)
+        traits = np.frombuffer(bytearray().join([self.traits.tobytes(), brood.traits.tobytes()]), TRAITS)
+        errors = traits["error"] = np.maximum(traits["error"], self._least_error)
+        errors[old:] *= 1 + SAME_ERROR  # a tie goes to the member
+        ranks = np.empty(len(traits), np.int64)
+        rank_by_dominance(traits, np.lexsort((errors, traits["cost"].round(6))), self._depth, ranks)
+
+        kept = np.flatnonzero(ranks < self._depth)
+        staying = int(kept.searchsorted(old))
+        if staying < len(kept):
+            genomes = np.empty((len(kept), MAX_GENES), GENE)
+            self.genomes.take(kept[:staying], axis=0, out=genomes[:staying], mode="clip")
+            brood.genomes.take(kept[staying:] - old, axis=0, out=genomes[staying:], mode="clip")
+            self.genomes, self.traits, self.ranks = genomes, traits.take(kept), ranks[kept]
+        return np.arange(staying, len(kept))

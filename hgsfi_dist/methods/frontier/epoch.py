@@ -1,0 +1,153 @@
+"""One attempt: an archive that evolves on one set of rows until it stalls.
+
+An epoch depends on nothing but its assignment, so another core can run it ahead of time with the same result.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.expression.tree import Floats, Ints
+from hgsfi_dist.kernels.fits import LmSettings
+from hgsfi_dist.kernels.workspace import workspace
+from hgsfi_dist.methods.frontier.archive import Archive
+from hgsfi_dist.methods.frontier.arena import Arena, Language
+from hgsfi_dist.methods.frontier.genome import growth, snapping
+from hgsfi_dist.methods.frontier.genome.broods import note_magnitudes
+from hgsfi_dist.methods.frontier.genome.genes import DRAFT_GENES, GENE, MAX_GENES, Genomes
+from hgsfi_dist.methods.frontier.genome.moves import draw_atoms, mutate
+from hgsfi_dist.methods.frontier.objective import EXACT, THOROUGH, description_lengths
+from hgsfi_dist.methods.frontier.seeds import first_drafts
+from hgsfi_dist.methods.frontier.stock import Stock
+from hgsfi_dist.methods.frontier.views import View
+from hgsfi_dist.methods.meter import Meter
+from hgsfi_dist.settings import Budget
+
+_QUICK = THOROUGH._replace(max_iterations=16, damping=1e-3, relative_tolerance=1e-2, relative_gain=1e-3)
+_DEPTH = 24
+_POLISHED_RANKS, _MOST_POLISHED, _POLISHES = 3, 64, 3
+_PROPOSED_RANKS = 2
+_FEWEST_MUTANTS, _MOST_MUTANTS = 96, 288
+_MUTANTS_PER_GROWER, _MUTANTS_PER_ATOM = 24, 6
+_MOST_DRAFTS = _MOST_MUTANTS + (_MOST_MUTANTS // _MUTANTS_PER_GROWER) * growth.DRAFTS_PER_PARENT
+_COUNTERS = 2**20
+_PROGRESS = 5.0  # nats of description length
+_STAMINA_WHEN_EXACT = 5000
+_ROUNDING = 1e-12  # a squared error that the normal equations cannot tell from none
+
+
+class Assignment(NamedTuple):
+    data: Dataset  # as the view shows it
+    weights: Floats
+    view: View
+    language: Language
+    inherited: Genomes
+    ceiling: float  # on the cost of a newcomer, so that long approximations leave room for short laws
+    stamina: int  # evaluations without progress that end the epoch
+    proposal_cost: float  # evaluations that must pass for each genome proposed
+    seed: int
+
+
+class Step(NamedTuple):
+    evaluations: int
+    proposals: Genomes  # newcomers to the epoch's front, the most promising first
+
+
+def steps(assignment: Assignment, meter: Meter) -> Iterator[Step]:
+    epoch = _Epoch(assignment, meter)
+    best, waited, owed, stamina = math.inf, 0, 0.0, assignment.stamina
+    while waited < stamina:
+        before = meter.evaluations
+        epoch.advance()
+        meter.spend(before == meter.evaluations)  # a step that finds nothing to try still counts
+        spent, lengths = meter.evaluations - before, epoch.lengths()
+        waited, owed = waited + spent, owed - spent
+        if lengths.min(initial=math.inf) < best - _PROGRESS:
+            best, waited = lengths.min(), 0
+            stamina = _STAMINA_WHEN_EXACT if epoch.is_exact() else stamina
+        proposals = epoch.proposals(lengths, wanted=owed <= 0 or waited >= stamina)
+        owed = max(owed, 0) + len(proposals) * assignment.proposal_cost
+        yield Step(spent, proposals)
+
+
+@np.errstate(all="ignore")
+def all_steps(assignment: Assignment) -> list[Step]:
+    return list(steps(assignment, Meter(Budget())))
+
+
+class _Epoch:
+    def __init__(self, assignment: Assignment, meter: Meter) -> None:
+        self._assignment, self._rng = assignment, np.random.default_rng(assignment.seed)
+        self._arena = Arena(assignment.data, assignment.weights, assignment.language, meter)
+        self._archive, self._stock = Archive(_DEPTH, EXACT**2), Stock(self._arena)
+        self._tries = np.zeros(_COUNTERS, np.uint8)
+        self._n_mutants = _FEWEST_MUTANTS
+        room = max(_MOST_DRAFTS, _MOST_POLISHED * (1 + snapping.DRAFTS_PER_PARENT))
+        self._drafts, self._spare = np.empty((room, DRAFT_GENES), GENE), np.empty((1, DRAFT_GENES), GENE)
+
+    def advance(self) -> None:
+        if len(self._archive.traits):
+            self._breed()
+        else:
+            for drafts in (first_drafts(self._arena, self._rng), self._assignment.inherited.copy()):
+                self._try(self._arena.finished(drafts), THOROUGH, math.inf)
+        for _ in range(_POLISHES):
+            self._polish()
+
+    def lengths(self) -> Floats:
+        traits = self._archive.traits
+        return description_lengths(np.log(traits["error"]), traits, len(self._arena.data))
+
+    def is_exact(self) -> bool:
+        return bool(self._archive.traits["error"].min() <= EXACT**2)
+
+    def proposals(self, lengths: Floats, wanted: bool) -> Genomes:
+        archive, traits = self._archive, self._archive.traits
+        small = traits["size"] <= self._assignment.language.max_size
+        fresh = np.flatnonzero((archive.ranks < _PROPOSED_RANKS) & ~traits["proposed"] & small & wanted)
+        traits["proposed"][fresh] = True
+        return archive.genomes.take(fresh[np.argsort(lengths[fresh], kind="stable")], axis=0)
+
+    def _breed(self) -> None:
+        rng, members, space, stock = self._rng, self._archive.genomes, self._arena.space, self._stock
+        parents, drafts = self._parents(self._n_mutants), self._drafts
+        n_atoms = len(parents) // _MUTANTS_PER_ATOM
+        draw_atoms(rng, members, parents[:n_atoms], space, drafts)
+        stock.add(drafts[:n_atoms])
+
+        mutate(rng, members, parents, space, drafts, self._spare)
+        growers, room = parents[: len(parents) // _MUTANTS_PER_GROWER], drafts[len(parents) :]
+        grown = growth.grow(rng, members, growers, space, stock.atoms, stock.values, stock.n_basic, workspace(), room)
+        self._try(self._arena.finished(drafts[: len(parents) + grown], self._tries), _QUICK, self._assignment.ceiling)
+        self._n_mutants = min(int(1.2 * self._n_mutants), _MOST_MUTANTS)
+
+    def _parents(self, count: int) -> Ints:
+        """Members that are near the front, short, and little explored are preferred."""
+        traits = self._archive.traits
+        appeal = np.exp(-traits["cost"] / 22) / (2.0 + self._archive.ranks) ** 1.5 / (30 + traits["visits"])
+        bounds = np.cumsum(appeal)
+        parents = bounds[:-1].searchsorted(self._rng.random(count) * bounds[-1])
+        traits["visits"] += np.bincount(parents, minlength=len(traits))
+        return parents
+
+    def _polish(self) -> None:
+        """Finish the fit of each good newcomer, and try it with simple constants."""
+        archive, drafts = self._archive, self._drafts
+        fresh = np.flatnonzero(~archive.traits["polished"] & (archive.ranks < _POLISHED_RANKS))
+        fresh = fresh[np.argsort(archive.ranks[fresh], kind="stable")][:_MOST_POLISHED]
+        if len(fresh):
+            archive.traits["polished"][fresh] = True
+            drafts[: len(fresh), :MAX_GENES] = archive.genomes.take(fresh, axis=0)
+            room = drafts[len(fresh) :]
+            snapped = snapping.snap(archive.genomes, fresh, self._arena.space, _ROUNDING, workspace(), room)
+            self._try(self._arena.finished(drafts[: len(fresh) + snapped]), THOROUGH, self._assignment.ceiling)
+
+    def _try(self, genomes: Genomes, lm: LmSettings, ceiling: float) -> None:
+        brood = self._arena.fit(genomes, lm)
+        errors = brood.traits["error"]
+        errors[(brood.traits["cost"] > ceiling) & (errors > EXACT**2)] = np.inf
+        if len(newcomers := self._archive.admit(brood)):
+            note_magnitudes(self._archive.genomes[newcomers[0] :], self._arena.space, workspace())

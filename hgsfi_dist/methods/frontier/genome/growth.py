@@ -1,0 +1,229 @@
+"""Guided growth: screens hundreds of new terms for the price of one fit.
+
+Adding c·g to a sum moves the model along z = g times the model's derivative by that sum. Once the other constants
+have adjusted, the squared error falls by (r·z)² / |z'|², where r and z' are orthogonal to their Jacobian. The
+products g that promise most are built greedily from a stock of atoms.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hgsfi_dist.expression.tree import Floats, Ints
+from hgsfi_dist.kernels import vector_math as vm
+from hgsfi_dist.kernels.compiled import FLOAT, GENERATOR, INT, INTS, array_of, entry, kernel
+from hgsfi_dist.kernels.lanes import Lanes
+from hgsfi_dist.kernels.row_loops import copy_rows, row_loop
+from hgsfi_dist.kernels.rows import LANES
+from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
+from hgsfi_dist.methods.frontier.genome.genes import (
+    BRACKET,
+    DRAFT_GENES,
+    EXP,
+    FITTED,
+    GENE,
+    GENOMES,
+    HELD,
+    MAX_GENES,
+    RESCALED,
+    SPACE,
+    TERM,
+    Genome,
+    Genomes,
+    Space,
+    add,
+    add_copy,
+    add_factors,
+    clear,
+    copy,
+    end_of,
+    holds_sum,
+    owner_of,
+)
+from hgsfi_dist.methods.frontier.genome.moves import relax
+from hgsfi_dist.methods.frontier.genome.normal_form import normalise
+from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, line, new_probe
+from hgsfi_dist.methods.frontier.genome.random_parts import TERMS, below, bracket_exponent, chance, pick, relax_term
+from hgsfi_dist.methods.frontier.genome.translation import new_layout, translate
+
+_SITES, _STEPS, _SAMPLED_ATOMS = 2, 4, 160
+DRAFTS_PER_PARENT = _SITES * _STEPS * 2
+
+
+class Stock(NamedTuple):
+    """Atoms, each a genome of one term. The first `n_basic` are always screened; of the rest, a sample."""
+
+    atoms: Genomes
+    values: Floats
+    n_basic: int
+
+
+@entry(GENERATOR, GENOMES, INTS, SPACE, GENOMES, array_of(FLOAT, 2), INT, WORKSPACES, GENOMES)
+def grow(
+    rng: Generator,
+    members: Genomes,
+    parents: Ints,
+    space: Space,
+    atoms: Genomes,
+    values: Floats,
+    n_basic: int,
+    work: Workspace,
+    drafts: Genomes,
+) -> int:
+    """Returns the number of drafts written."""
+    layout, probe = new_layout(), new_probe(space.columns.shape[1])
+    spare, directions = np.empty((2, DRAFT_GENES), GENE), np.empty((2, space.columns.shape[1]))
+    stock, count = Stock(atoms, values, n_basic), 0
+    for k in range(len(parents)):
+        parent = spare[0]
+        copy(parent, members[parents[k]])
+        if chance(rng, 0.3):
+            relax(rng, parent, pick(rng, parent, TERMS) if chance(rng, 0.7) else 0, space)
+            normalise(parent)
+        if not 1 < end_of(parent, 0) < MAX_GENES - 4:
+            continue
+        tree = layout.nodes[: translate(parent, space, layout)]
+        n_constants = examine(parent, tree, space, layout, work[0], probe)
+        rank = _orthonormalise(probe, n_constants)
+        for _ in range(_SITES):
+            count += _grow_at_site(rng, parent, spare[1], space, stock, probe, rank, directions, drafts[count:])
+    return count
+
+
+@kernel
+def _orthonormalise(probe: Probe, count: int) -> int:
+    """Gram-Schmidt on the Jacobian, then on the residuals. Returns the rank; the next lines are zero."""
+    basis, vectors, rank = probe.jacobian, probe.jacobian.shape[1] // LANES, 0
+    for j in range(count):
+        before = dot(basis, j, basis, j)
+        _project_out(basis, j, basis, rank)
+        after = dot(basis, j, basis, j)
+        if 1e-20 * before < after < np.inf:
+            _scale(vectors, (line(basis, j),), (line(basis, rank),), (1 / math.sqrt(after),))
+            rank += 1
+    _project_out(probe.residuals, 0, basis, rank)
+    for j in range(rank, rank + 4):
+        copy_rows(vectors, (), (line(basis, j),), (0.0,))
+    return rank
+
+
+@kernel
+def _project_out(lines: Floats, j: int, basis: Floats, rank: int) -> None:
+    for i in range(rank):
+        along = dot(lines, j, basis, i)
+        _subtract(lines.shape[1] // LANES, (line(lines, j), line(basis, i)), (line(lines, j),), (along,))
+
+
+@kernel
+def _gain(probe: Probe, rank: int, directions: Floats, lines: Floats, i: int) -> float:
+    """The promise of direction 0 times a line. The product is left as direction 1."""
+    vectors, z, basis = lines.shape[1] // LANES, line(directions, 1), probe.jacobian
+    along, whole = _multiply(vectors, (line(directions, 0), line(lines, i), line(probe.residuals, 0)), (z,), ())
+    novel = whole
+    for j in range(0, rank, 4):
+        a, b, c, d = _overlaps(
+            vectors, (z, line(basis, j), line(basis, j + 1), line(basis, j + 2), line(basis, j + 3)), (), ()
+        )
+        novel -= a * a + b * b + c * c + d * d
+    return float(along / novel * along) if novel > 1e-13 * whole else 0.0
+
+
+@kernel
+def _grow_at_site(
+    rng: Generator,
+    parent: Genome,
+    product: Genome,
+    space: Space,
+    stock: Stock,
+    probe: Probe,
+    rank: int,
+    directions: Floats,
+    drafts: Genomes,
+) -> int:
+    """Build a product for one sum, on its own or on top of one of its terms, with drafts at each step."""
+    host, on_host = pick(rng, parent, TERMS), chance(rng, 0.6)
+    vectors = directions.shape[1] // LANES
+    copy_rows(vectors, (line(probe.responses, owner_of(parent, host)),), (line(directions, 0),), ())
+    best = 0.0
+    if on_host:
+        _gain(probe, rank, directions, probe.values, host)
+        copy_rows(vectors, (line(directions, 1),), (line(directions, 0),), ())
+    clear(product)
+    add(product, 0, TERM, 1.0, HELD)
+    count = 0
+    for step in range(_STEPS):
+        others = len(stock.values) - stock.n_basic
+        sampled = min(others, _SAMPLED_ATOMS if step == 0 else _SAMPLED_ATOMS // 4) if chance(rng, 0.7) else 0
+        first, winner = below(rng, others), 0
+        # Atoms count from 1, and the parent's own factors from -1.
+        for k in range(stock.n_basic + sampled):
+            atom = k if k < stock.n_basic else stock.n_basic + (first + k) % others
+            gain = _gain(probe, rank, directions, stock.values, atom)
+            if gain > best:
+                best, winner = gain, atom + 1
+        for i in range(1, end_of(parent, 0)):
+            gain = _gain(probe, rank, directions, probe.values, i) if holds_sum(parent, i) else 0.0
+            if gain > best:
+                best, winner = gain, -i
+        if winner == 0:
+            break
+        if winner > 0:
+            _gain(probe, rank, directions, stock.values, winner - 1)
+            add_factors(product, 1, stock.atoms[winner - 1], 1)
+        else:
+            _gain(probe, rank, directions, probe.values, -winner)
+            product[add_copy(product, 1, parent, -winner)].value = 1.0
+        copy_rows(vectors, (line(directions, 1),), (line(directions, 0),), ())
+        best *= 1.0001
+        for variant in range(1 + on_host):
+            copy(drafts[count], parent)
+            _attach(rng, drafts[count], parent, host, product, space, on_host, variant == 0)
+            count += 1
+    return count
+
+
+@kernel
+def _attach(
+    rng: Generator, genes: Genome, parent: Genome, host: int, product: Genome, space: Space, on_host: bool, added: bool
+) -> None:
+    """To first order, t + c·t·g is also t·exp(c·g) and t·(1 + c·g)**p. Each starts from c = 0."""
+    if added:
+        term = add(genes, owner_of(genes, host), TERM, 0.0, FITTED)
+        if on_host:
+            add_factors(genes, term, parent, host)
+    elif chance(rng, 0.3):
+        term, genes[host].state = host, RESCALED
+    else:
+        genes[host].state = FITTED
+        if chance(rng, 0.25):
+            factor = add(genes, host, EXP, 1.0, HELD)
+        else:
+            factor = add(genes, host, BRACKET, bracket_exponent(rng), HELD)
+            add(genes, factor, TERM, 1.0, HELD)
+        term = add(genes, factor, TERM, 0.0, FITTED)
+    add_factors(genes, term, product, 1)
+    if chance(rng, 0.25):
+        relax_term(rng, genes, term, space)
+
+
+@row_loop()
+def _scale(values: Lanes, factor: Lanes) -> list[Lanes]:
+    return [values * factor]
+
+
+@row_loop()
+def _subtract(values: Lanes, direction: Lanes, amount: Lanes) -> list[Lanes]:
+    return [vm.fma(-amount, direction, values)]
+
+
+@row_loop(sums=2)
+def _multiply(a: Lanes, b: Lanes, residuals: Lanes, along: Lanes, whole: Lanes) -> list[Lanes]:
+    product = a * b
+    return [product, vm.fma(product, residuals, along), vm.fma(product, product, whole)]
+
+
+@row_loop(sums=4)
+def _overlaps(z: Lanes, *rest: Lanes) -> list[Lanes]:
+    return [vm.fma(z, direction, total) for direction, total in zip(rest[:4], rest[4:], strict=True)]

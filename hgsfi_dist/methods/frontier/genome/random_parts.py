@@ -1,0 +1,213 @@
+"""Draws new parts for a genome. Arguments are scaled to the data, so no draw depends on the user's units."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.kernels.compiled import kernel
+from hgsfi_dist.methods.frontier.genome.genes import (
+    BRACKET,
+    COS,
+    EXP,
+    FITTED,
+    HELD,
+    INPUT,
+    LOG,
+    MAX_GENES,
+    RESCALED,
+    TERM,
+    Genome,
+    Space,
+    add,
+    add_copy,
+    add_input,
+    end_of,
+    is_wave,
+)
+
+_ARCSIN, _ARCCOS = int(Op.ARCSIN), int(Op.ARCCOS)
+_INPUT_EXPONENTS = np.array([1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, 2, 2, -2, 0.5, 3])
+_BRACKET_EXPONENTS = np.array([1, 1, 1, 1, -1, -1, -1, -1, -1, -1, 2, 2, -2, 0.5, 0.5, -0.5, -0.5, 3])
+_MOST_RELAXED_INPUTS = 10
+ANY, TERMS, FACTORS, SUMS = range(4)
+
+
+@kernel
+def below(rng: Generator, count: int) -> int:
+    return int(rng.random() * count)
+
+
+@kernel
+def chance(rng: Generator, probability: float) -> bool:
+    return rng.random() < probability
+
+
+@kernel
+def sign(rng: Generator) -> float:
+    return 1.0 if rng.random() < 0.5 else -1.0
+
+
+@kernel
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return low * math.exp(rng.random() * math.log(high / low))
+
+
+@kernel
+def pick(rng: Generator, genes: Genome, among: int) -> int:
+    """A gene at random; 0 if there is none. Gene 0 is among the SUMS only."""
+    end = end_of(genes, 0)
+    for _ in range(30):
+        i = below(rng, end)
+        kind = genes[i].kind
+        if among == SUMS:
+            if kind != TERM and kind != INPUT:
+                return i
+        elif i > 0 and (among == ANY or (kind == TERM) == (among == TERMS)):
+            return i
+    return int(among == TERMS and end > 1)
+
+
+@kernel
+def bracket_exponent(rng: Generator) -> float:
+    return float(_BRACKET_EXPONENTS[below(rng, len(_BRACKET_EXPONENTS))])
+
+
+@kernel
+def random_function(rng: Generator, space: Space) -> int:
+    return int(space.functions[below(rng, len(space.functions))])
+
+
+@kernel
+def add_random_input(rng: Generator, genes: Genome, term: int, space: Space) -> None:
+    column, exponent = below(rng, len(space.centres)), _INPUT_EXPONENTS[below(rng, len(_INPUT_EXPONENTS))]
+    add_input(genes, term, column, exponent, FITTED if space.powerable[column] and chance(rng, 0.1) else HELD)
+
+
+@kernel
+def relax_term(rng: Generator, genes: Genome, term: int, space: Space) -> None:
+    """Let the term take any power of every input. The values stay as they are."""
+    n_inputs = len(space.centres)
+    first = below(rng, n_inputs)
+    for k in range(min(n_inputs, _MOST_RELAXED_INPUTS)):
+        column = (first + k) % n_inputs
+        if space.powerable[column] and end_of(genes, 0) < MAX_GENES:
+            add_input(genes, term, column, 1e-9, FITTED)  # not 0, which an input of 0 would turn into NaN
+
+
+@kernel
+def add_monomial(rng: Generator, genes: Genome, term: int, parent: Genome, space: Space) -> None:
+    """Multiply a term by some inputs, or by factors that the parent already has."""
+    source, added = pick(rng, parent, TERMS), 0
+    if source and chance(rng, 0.35):
+        share, inverted = 0.4 + 0.7 * rng.random(), chance(rng, 0.25)
+        for i in range(source + 1, end_of(parent, source)):
+            if parent[i].level == parent[source].level + 1 and chance(rng, share):
+                added = add_copy(genes, term, parent, i)
+                if added and inverted:
+                    genes[added].value *= -1
+    if not added:
+        add_random_input(rng, genes, term, space)
+        for _ in range(min(len(space.centres) - 1, 4)):
+            if chance(rng, 0.5):
+                break
+            add_random_input(rng, genes, term, space)
+
+
+@kernel
+def open_argument(rng: Generator, genes: Genome, factor: int, space: Space, plain: bool) -> int:
+    """Give an empty factor its sum, and return the term whose factors are still to come.
+
+    The coefficients of a `plain` sum are simple numbers, as where the inputs are in consistent units.
+    """
+    kind, magnitude = genes[factor].kind, log_uniform(rng, 0.2, 4.0)
+    periodic = is_wave(genes, factor)
+    if kind == BRACKET or chance(rng, 0.3 if kind == LOG or periodic else 0.1):
+        if chance(rng, 0.35 if kind != EXP else 1.0):
+            other = add(genes, factor, TERM, 1.0, HELD if plain else RESCALED)
+            add_input(genes, other, below(rng, len(space.centres)), 1.0, HELD)
+        elif periodic:
+            add(genes, factor, TERM, 6.3 * rng.random(), FITTED)
+        else:
+            add(genes, factor, TERM, 1.0, HELD if plain or kind == BRACKET else FITTED)
+        if chance(rng, 0.35) and not periodic:
+            magnitude = -log_uniform(rng, 0.1, 2.0 if genes[factor].value >= 1 else 0.5)
+    if periodic:
+        may_turn = genes[factor].state == HELD and genes[factor].value > 0 and chance(rng, 0.7)
+        magnitude = log_uniform(rng, 0.4, 40.0 if may_turn else 2.0)
+    elif kind == EXP:
+        magnitude *= -1 if chance(rng, 0.7) else 1
+    elif kind in (_ARCSIN, _ARCCOS):
+        magnitude = 0.25
+    if plain:
+        scale = 1.0 if chance(rng, 0.75) else 2.0 ** sign(rng)
+        return add(genes, factor, TERM, scale * (sign(rng) if periodic else math.copysign(1.0, magnitude)), HELD)
+    return add(genes, factor, TERM, magnitude, RESCALED)
+
+
+@kernel
+def add_empty_factor(rng: Generator, genes: Genome, term: int, space: Space) -> int:
+    kind = random_function(rng, space)
+    if kind != EXP and space.powers and chance(rng, 0.2):
+        return add(genes, term, kind, bracket_exponent(rng) * (1.0 if chance(rng, 0.5) else 0.05), FITTED)
+    return add(
+        genes,
+        term,
+        kind,
+        bracket_exponent(rng) if kind == BRACKET or (kind != EXP and chance(rng, 0.35)) else 1.0,
+        HELD,
+    )
+
+
+@kernel
+def open_factor(rng: Generator, genes: Genome, term: int, space: Space) -> int:
+    """Multiply a term by one or two brackets or functions. Returns the innermost term, whose factors are to come."""
+    if chance(rng, 0.2):  # as in 1 - exp(-u) and 1 - cos(u), where the 1 is exact
+        kind = EXP if chance(rng, 0.55) else COS if chance(rng, 0.5) else random_function(rng, space)
+        factor = add(genes, term, BRACKET, bracket_exponent(rng), HELD)
+        unit = sign(rng) if abs(genes[factor].value) == 0.5 else 1.0
+        add(genes, factor, TERM, unit, HELD)
+        factor = add(genes, add(genes, factor, TERM, -unit if chance(rng, 0.8) else 1.0, HELD), kind, 1.0, HELD)
+        return add(genes, factor, TERM, sign(rng) * log_uniform(rng, 0.3, 3.0), RESCALED)
+    layers = 1 + chance(rng, 0.3)
+    if layers == 2 and chance(rng, 0.25):  # a peak or a dip: f((1 - u)**2)
+        term = open_argument(rng, genes, add_empty_factor(rng, genes, term, space), space, False)
+        factor = add(genes, term, BRACKET, 2.0, HELD)
+        add(genes, factor, TERM, 1.0, HELD)
+        return add(genes, factor, TERM, -(log_uniform(rng, 1.0, 1.5) ** (sign(rng) * rng.random() ** 3)), RESCALED)
+    for _ in range(layers):
+        term = open_argument(rng, genes, add_empty_factor(rng, genes, term, space), space, chance(rng, 0.25))
+    return term
+
+
+@kernel
+def add_pair(rng: Generator, genes: Genome, term: int, space: Space) -> None:
+    """Multiply a term by a power or a function of two inputs' sum, difference, product or ratio."""
+    factor, combined = add_empty_factor(rng, genes, term, space), chance(rng, 0.5)
+    inner = add(genes, factor, TERM, 1.0, HELD)
+    add_input(genes, inner, below(rng, len(space.centres)), 1.0, HELD)
+    if genes[factor].kind == LOG or (combined and genes[factor].kind != BRACKET):
+        add_input(genes, inner, below(rng, len(space.centres)), -1.0 if genes[factor].kind == LOG else sign(rng), HELD)
+    else:
+        inner = add(genes, factor, TERM, -1.0 if chance(rng, 0.7) else 1.0, HELD)
+        add_input(genes, inner, below(rng, len(space.centres)), 1.0, HELD)
+
+
+@kernel
+def add_random_factor(rng: Generator, genes: Genome, term: int, parent: Genome, space: Space) -> None:
+    if chance(rng, 0.17):
+        add_random_input(rng, genes, term, space)
+    elif len(space.centres) > 1 and chance(rng, 0.12):
+        add_pair(rng, genes, term, space)
+    elif chance(rng, 0.05):  # a variable power: exp(v*log(u))
+        term = add(genes, add(genes, term, EXP, 1.0, HELD), TERM, sign(rng) * log_uniform(rng, 0.2, 3.0), RESCALED)
+        add_random_input(rng, genes, term, space)
+        add_monomial(
+            rng, genes, open_argument(rng, genes, add(genes, term, LOG, 1.0, HELD), space, True), parent, space
+        )
+    else:
+        term = open_factor(rng, genes, term, space)
+        add_monomial(rng, genes, term, parent, space)
+        if genes[term].state != HELD and chance(rng, 0.2):
+            relax_term(rng, genes, term, space)
