@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Any, NamedTuple, Self, TypeVar, get_args, get_origin
+from typing import Any, NamedTuple, Self, TypeVar, cast, get_args, get_origin
 
 from hgsfi_dist.errors import InputError
 
@@ -33,9 +33,7 @@ class Spec(NamedTuple):
         if value is None and self.optional:
             return None
         if self.kind is tuple:
-            if not isinstance(value, list | tuple):
-                raise self._refusal("a list", value)
-            return tuple(self._text(entry) for entry in value)
+            return self._texts(value)
         if self.kind is str:
             return self._text(value)
         if self.kind is bool:
@@ -43,6 +41,17 @@ class Spec(NamedTuple):
                 raise self._refusal("true or false", value)
             return bool(value)
         return self._number(value)
+
+    def _texts(self, value: Any) -> tuple[str, ...]:
+        if not isinstance(value, list | tuple):
+            raise self._refusal("a list", value)
+        texts = tuple(map(self._text, value))
+        if not self.rule.choices:
+            return texts
+        if not texts:
+            raise InputError(f"{self.rule.key} must name at least one of {' '.join(self.rule.choices)}")
+        # Among fixed choices, order and repeats mean nothing, so they must not make another setting.
+        return tuple(choice for choice in self.rule.choices if choice in texts)
 
     def _text(self, value: Any) -> str:
         if self.rule.choices and value not in self.rule.choices:
@@ -53,7 +62,7 @@ class Spec(NamedTuple):
 
     def _number(self, value: Any) -> Any:
         low, high = self.rule.low, self.rule.high
-        if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < 1e308:
+        if isinstance(value, bool) or not isinstance(value, Real) or not -1e308 < cast(float, value) < 1e308:
             raise self._refusal("a finite number", value)
         if self.kind is int and not (isinstance(value, Integral) or float(value).is_integer()):
             raise self._refusal("a whole number", value)

@@ -96,9 +96,9 @@ def plan_derivatives(tree: Tree, work: Workspace, unused: int) -> None:
 
     for k in range(work.n_constant_nodes):
         i = work.constant_nodes[k]
-        column = np.int64(tree[i].slot)
+        column = tree[i].slot
         if column == FREE:
-            column, work.appearances[count] = count, 0  # type: ignore[assignment]
+            column, work.appearances[count] = count, 0
             count += 1
         work.column[i], work.constants[column], work.derivatives[column] = (column, tree[i].value, work.adjoint[i])
         work.appearances[column] += 1

@@ -14,8 +14,9 @@ from hgsfi_dist.settings import Budget, Settings, setting
 
 def primitives_setting(available: Collection[str]) -> tuple[str, ...]:
     """The `primitives` setting of a peer: by default, those of `frontier` that it has."""
+    choices = tuple(name for name in BY_NAME if name in available)
     default = tuple(name for name in FrontierSettings().primitives if name in available)
-    return setting(default, "primitives", "The functions that formulas may use", choices=tuple(available))
+    return setting(default, "primitives", "The functions that formulas may use", choices=choices)
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,6 @@ class PeerSettings(Settings):
     max_generations: int | None = setting(
         None, "ga.generations", "Generations after the initial one; null runs until the budget ends", 0, 1e9
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not self.primitives:
-            raise InputError("primitives must name at least one function")
 
     def generation_limit(self, budget: Budget, without_budget: int) -> int | None:
         unlimited = self.max_generations is None and budget == Budget()

@@ -39,7 +39,7 @@ def test_generations_seeds_and_the_front(name):
     data, settings = table(HARD), {"ga.population": 50, "ga.generations": 4}
     outcome, meter = search(name, data, settings)
     assert (len(outcome.history), outcome.stop_reason) == (5, "max_generations")
-    assert search(name, data, settings, seed=1)[0].tree.tolist() != outcome.tree.tolist()
+    assert search(name, data, settings, seed=1)[0].history.tobytes() != outcome.history.tobytes()
     sizes = [len(tree) for tree in outcome.front]
     assert sizes and sizes == sorted(set(sizes))
     assert 0 < meter.milestones[-1].cpu_seconds <= meter.cpu_seconds

@@ -104,5 +104,7 @@ def test_gplearn_breeds_as_its_own_fit_does():
 
 @needs["operon"]
 def test_operons_smallest_settings():
-    outcome, _ = search("operon", table("sin(a*b)", rows=2), {"ga.population": 2, "operon.max_size": 3})
-    assert outcome.fitness == pytest.approx(1)
+    data, settings = table("sin(a*b)", rows=2), {"ga.population": 2, "operon.max_size": 3}
+    # Two models can both be constants, and then never meet an input.
+    fitnesses = {round(search("operon", data, settings, seed)[0].fitness, 6) for seed in range(5)}
+    assert 1 in fitnesses and fitnesses <= {0, 1}

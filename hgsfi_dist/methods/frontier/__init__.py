@@ -1,13 +1,17 @@
 """The method built to find the true formula. docs/frontier.md describes it."""
 
+from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.protocol import Method
 
 
 def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
-    for formula in settings.start_formulas:
-        parse(formula, names)
+    if "*" not in settings.primitives:
+        raise InputError("frontier needs * among its primitives, because every term has a coefficient")
+    for number, formula in enumerate(settings.start_formulas, 1):
+        if (size := len(parse(formula, names))) > settings.max_size:
+            raise InputError(f"start formula {number} has {size} nodes; raise frontier.max_size to use it")
 
 
 METHOD = Method("frontier", "1", FrontierSettings, f"{__name__}.search", check=_check)

@@ -6,6 +6,7 @@ from hgsfi_dist.expression.tree import Ints
 from hgsfi_dist.methods.frontier.arena import Brood
 from hgsfi_dist.methods.frontier.genome.broods import SAME_ERROR, TRAITS, rank_by_dominance
 from hgsfi_dist.methods.frontier.genome.genes import GENE, MAX_GENES
+from hgsfi_dist.methods.frontier.genome.prior import COST_PER_NODE, FITTED_COST
 
 
 class Archive:
@@ -21,6 +22,10 @@ class Archive:
         old = len(self.traits)
         traits = np.frombuffer(bytearray().join([self.traits.tobytes(), brood.traits.tobytes()]), TRAITS)
         errors = traits["error"] = np.maximum(traits["error"], self._least_error)
+        # The data cannot tell exact formulas apart, so among those the one that is shortest to write wins.
+        exact = old + np.flatnonzero(errors[old:] == self._least_error)
+        writing = COST_PER_NODE * traits["size"][exact] + FITTED_COST * traits["n_fitted"][exact]
+        traits["cost"][exact] = writing + traits["cost"][exact] / 20
         errors[old:] *= 1 + SAME_ERROR  # a tie goes to the member
         ranks = np.empty(len(traits), np.int64)
         rank_by_dominance(traits, np.lexsort((errors, traits["cost"].round(6))), self._depth, ranks)

@@ -15,7 +15,6 @@ from hgsfi_dist.kernels.workspace import workspace
 from hgsfi_dist.methods.frontier.genome.broods import TRAITS, Traits, finish_drafts, read_forest, write_forest
 from hgsfi_dist.methods.frontier.genome.genes import BRACKET, GENE, INPUT, MAX_GENES, TERM, Genomes, Space
 from hgsfi_dist.methods.frontier.genome.translation import NODES_PER_GENE
-from hgsfi_dist.methods.frontier.prior import price_list
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.meter import Meter
 
@@ -24,7 +23,6 @@ _DRAWS = {Op.EXP: 12, Op.LOG: 6, Op.SIN: 4, Op.COS: 4, Op.TAN: 1, Op.TANH: 3, Op
 _BRACKET_DRAWS = 24
 _WRITTEN_AS_POWERS = (Op.NEG, Op.SQUARE, Op.SQRT)
 _SCAFFOLDING = 1.4  # a genome may outgrow the size limit by this much, on the way to a smaller one
-_PRICES = price_list()
 _NO_COUNTERS = np.zeros(0, np.uint8)
 
 
@@ -50,7 +48,6 @@ class Language(NamedTuple):
             centres,
             ((self.lowest >= 0) & powers).astype(np.int64),
             np.repeat(np.array([BRACKET, *functions], np.int64), draws),
-            _PRICES,
             sum(1 << kind for kind in (TERM, BRACKET, INPUT, *functions)),
             Op.ADD in self.ops or Op.SUB in self.ops,
             Op.DIV in self.ops,

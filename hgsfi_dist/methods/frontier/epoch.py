@@ -21,7 +21,7 @@ from hgsfi_dist.methods.frontier.genome.genes import DRAFT_GENES, GENE, MAX_GENE
 from hgsfi_dist.methods.frontier.genome.moves import draw_atoms, mutate
 from hgsfi_dist.methods.frontier.objective import EXACT, THOROUGH, description_lengths
 from hgsfi_dist.methods.frontier.seeds import first_drafts
-from hgsfi_dist.methods.frontier.stock import Stock
+from hgsfi_dist.methods.frontier.stock import Stockroom
 from hgsfi_dist.methods.frontier.views import View
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.settings import Budget
@@ -30,6 +30,7 @@ _QUICK = THOROUGH._replace(max_iterations=16, damping=1e-3, relative_tolerance=1
 _DEPTH = 24
 _POLISHED_RANKS, _MOST_POLISHED, _POLISHES = 3, 64, 3
 _PROPOSED_RANKS = 2
+_LEADER_SHARE = 0.15
 _FEWEST_MUTANTS, _MOST_MUTANTS = 96, 288
 _MUTANTS_PER_GROWER, _MUTANTS_PER_ATOM = 24, 6
 _MOST_DRAFTS = _MOST_MUTANTS + (_MOST_MUTANTS // _MUTANTS_PER_GROWER) * growth.DRAFTS_PER_PARENT
@@ -44,7 +45,8 @@ class Assignment(NamedTuple):
     weights: Floats
     view: View
     language: Language
-    inherited: Genomes
+    starts: Genomes  # drafts of the user's formulas
+    inherited: Genomes  # and of the front's
     ceiling: float  # on the cost of a newcomer, so that long approximations leave room for short laws
     stamina: int  # evaluations without progress that end the epoch
     proposal_cost: float  # evaluations that must pass for each genome proposed
@@ -56,15 +58,20 @@ class Step(NamedTuple):
     proposals: Genomes  # newcomers to the epoch's front, the most promising first
 
 
+def effort(evaluations: int) -> int:
+    """A step that finds little left to try still wears out the patience, or a small language would never end."""
+    return max(evaluations, _FEWEST_MUTANTS)
+
+
 def steps(assignment: Assignment, meter: Meter) -> Iterator[Step]:
     epoch = _Epoch(assignment, meter)
     best, waited, owed, stamina = math.inf, 0, 0.0, assignment.stamina
     while waited < stamina:
         before = meter.evaluations
         epoch.advance()
-        meter.spend(before == meter.evaluations)  # a step that finds nothing to try still counts
+        meter.spend(before == meter.evaluations)  # the clock is read only when something is spent
         spent, lengths = meter.evaluations - before, epoch.lengths()
-        waited, owed = waited + spent, owed - spent
+        waited, owed = waited + effort(spent), owed - spent
         if lengths.min(initial=math.inf) < best - _PROGRESS:
             best, waited = lengths.min(), 0
             stamina = _STAMINA_WHEN_EXACT if epoch.is_exact() else stamina
@@ -82,9 +89,10 @@ class _Epoch:
     def __init__(self, assignment: Assignment, meter: Meter) -> None:
         self._assignment, self._rng = assignment, np.random.default_rng(assignment.seed)
         self._arena = Arena(assignment.data, assignment.weights, assignment.language, meter)
-        self._archive, self._stock = Archive(_DEPTH, EXACT**2), Stock(self._arena)
+        self._archive, self._stockroom = Archive(_DEPTH, EXACT**2), Stockroom(self._arena)
         self._tries = np.zeros(_COUNTERS, np.uint8)
         self._n_mutants = _FEWEST_MUTANTS
+        self._starts = self._arena.finished(assignment.starts.copy())
         room = max(_MOST_DRAFTS, _MOST_POLISHED * (1 + snapping.DRAFTS_PER_PARENT))
         self._drafts, self._spare = np.empty((room, DRAFT_GENES), GENE), np.empty((1, DRAFT_GENES), GENE)
 
@@ -92,8 +100,7 @@ class _Epoch:
         if len(self._archive.traits):
             self._breed()
         else:
-            for drafts in (first_drafts(self._arena, self._rng), self._assignment.inherited.copy()):
-                self._try(self._arena.finished(drafts), THOROUGH, math.inf)
+            self._sow()
         for _ in range(_POLISHES):
             self._polish()
 
@@ -111,25 +118,38 @@ class _Epoch:
         traits["proposed"][fresh] = True
         return archive.genomes.take(fresh[np.argsort(lengths[fresh], kind="stable")], axis=0)
 
-    def _breed(self) -> None:
-        rng, members, space, stock = self._rng, self._archive.genomes, self._arena.space, self._stock
-        parents, drafts = self._parents(self._n_mutants), self._drafts
-        n_atoms = len(parents) // _MUTANTS_PER_ATOM
-        draw_atoms(rng, members, parents[:n_atoms], space, drafts)
-        stock.add(drafts[:n_atoms])
+    def _sow(self) -> None:
+        arena = self._arena
+        self._try(self._starts, THOROUGH, math.inf)
+        note_magnitudes(self._starts, arena.space, workspace())
+        for drafts in (first_drafts(arena, self._rng), self._assignment.inherited.copy()):
+            self._try(arena.finished(drafts), THOROUGH, math.inf)
 
-        mutate(rng, members, parents, space, drafts, self._spare)
-        growers, room = parents[: len(parents) // _MUTANTS_PER_GROWER], drafts[len(parents) :]
-        grown = growth.grow(rng, members, growers, space, stock.atoms, stock.values, stock.n_basic, workspace(), room)
-        self._try(self._arena.finished(drafts[: len(parents) + grown], self._tries), _QUICK, self._assignment.ceiling)
+    def _breed(self) -> None:
+        members, parents = self._archive.genomes, self._parents(self._n_mutants)
+        n_atoms = len(parents) // _MUTANTS_PER_ATOM
+        draw_atoms(self._rng, members, parents[:n_atoms], self._arena.space, self._drafts)
+        self._stockroom.add(self._drafts[:n_atoms])
+        self._try_offspring(members, parents)
+        # The user's formulas stay parents even while shorter ones fit better.
+        if len(self._starts):
+            self._try_offspring(self._starts, self._rng.integers(len(self._starts), size=_FEWEST_MUTANTS))
         self._n_mutants = min(int(1.2 * self._n_mutants), _MOST_MUTANTS)
 
+    def _try_offspring(self, members: Genomes, parents: Ints) -> None:
+        rng, space, drafts = self._rng, self._arena.space, self._drafts
+        mutate(rng, members, parents, space, drafts, self._spare)
+        growers, room = parents[: len(parents) // _MUTANTS_PER_GROWER], drafts[len(parents) :]
+        grown = growth.grow(rng, members, growers, space, self._stockroom.stock, workspace(), room)
+        self._try(self._arena.finished(drafts[: len(parents) + grown], self._tries), _QUICK, self._assignment.ceiling)
+
     def _parents(self, count: int) -> Ints:
-        """Members that are near the front, short, and little explored are preferred."""
+        """Members that are near the front, short, and little explored are preferred, and so is the best."""
         traits = self._archive.traits
         appeal = np.exp(-traits["cost"] / 22) / (2.0 + self._archive.ranks) ** 1.5 / (30 + traits["visits"])
+        appeal[self.lengths().argmin()] += _LEADER_SHARE * appeal.sum()
         bounds = np.cumsum(appeal)
-        parents = bounds[:-1].searchsorted(self._rng.random(count) * bounds[-1])
+        parents: Ints = bounds[:-1].searchsorted(self._rng.random(count) * bounds[-1])
         traits["visits"] += np.bincount(parents, minlength=len(traits))
         return parents
 
@@ -146,6 +166,8 @@ class _Epoch:
             self._try(self._arena.finished(drafts[: len(fresh) + snapped]), THOROUGH, self._assignment.ceiling)
 
     def _try(self, genomes: Genomes, lm: LmSettings, ceiling: float) -> None:
+        if not len(genomes):
+            return
         brood = self._arena.fit(genomes, lm)
         errors = brood.traits["error"]
         errors[(brood.traits["cost"] > ceiling) & (errors > EXACT**2)] = np.inf

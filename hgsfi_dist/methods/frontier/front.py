@@ -12,12 +12,14 @@ from hgsfi_dist.methods.frontier.archive import Archive
 from hgsfi_dist.methods.frontier.arena import Arena, Language
 from hgsfi_dist.methods.frontier.conversion import as_tree
 from hgsfi_dist.methods.frontier.genome.genes import DRAFT_GENES, GENE, MAX_GENES, Genomes
+from hgsfi_dist.methods.frontier.genome.prior import COST_PER_INPUT
 from hgsfi_dist.methods.frontier.objective import Objective, description_lengths
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.meter import Meter
 
 _MOST_ROWS = 8192
 _DEPTH = 3
+_CLEARLY = 0.5  # nats
 
 
 class Front:
@@ -32,28 +34,27 @@ class Front:
         self.archive = Archive(_DEPTH, self.objective.least_error)
         self.is_exact = False
         self.cost = 0.0  # of the choice, less what naming its inputs must cost
-        self.improved_at = 0  # the evaluation count at which the choice last became clearly better
         self._meter = meter
         self._length = math.inf
         self._measures: Measures | None = None
         self._predicted = data.target
 
-    def confirm(self, drafts: Genomes) -> None:
-        if len(drafts) and len(self.archive.admit(self.arena.fit(self.arena.finished(drafts), self.objective.lm))):
-            self._note_choice()
-
-    def _note_choice(self) -> None:
-        traits = self.archive.traits
-        lengths = self.lengths()
+    def confirm(self, drafts: Genomes) -> bool:
+        """Fit and admit an epoch's proposals. Returns whether the choice became clearly better."""
+        genomes = self.arena.finished(drafts)
+        if not (len(genomes) and len(self.archive.admit(self.arena.fit(genomes, self.objective.lm)))):
+            return False
+        traits, lengths, data = self.archive.traits, self.lengths(), self.arena.data
         best = int(lengths.argmin())
-        if lengths[best] < self._length - 0.5:
-            self._length, self.improved_at = lengths[best], self._meter.evaluations
-            self.cost = traits["cost"][best] - 3 * min(len(self.arena.data.names), 6)
-            self.is_exact = traits["error"][best] < 2 * self.objective.least_error
-            tree, data = as_tree(self.archive.genomes[best]), self.arena.data
-            self._meter.note_best(tree)
-            self._predicted = predict(tree, data.inputs)
-            self._measures = Measures(self._predicted, data.target, data.weights)
+        if lengths[best] > self._length - _CLEARLY:
+            return False
+        self._length, tree = lengths[best], as_tree(self.archive.genomes[best])
+        self.cost = traits["cost"][best] - COST_PER_INPUT * min(len(data.names), 6)
+        self.is_exact = traits["error"][best] <= self.objective.exact_error
+        self._meter.note_best(tree)
+        self._predicted = predict(tree, data.inputs)
+        self._measures = Measures(self._predicted, data.target, data.weights)
+        return True
 
     def lengths(self) -> Floats:
         traits = self.archive.traits

@@ -8,11 +8,12 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.methods.frontier.genome.broods import Traits
-from hgsfi_dist.methods.frontier.genome.cost import FITTED_COST
+from hgsfi_dist.methods.frontier.genome.prior import FITTED_COST
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 
 # A relative error this small is rounding.
 EXACT = 1e-14
+_FEWEST_DIGITS = 6
 
 
 THOROUGH = LmSettings(
@@ -34,6 +35,18 @@ def row_weights(data: Dataset) -> Floats:
 def unit_weights(data: Dataset, weights: Floats, power: int = 2) -> Floats:
     """Scaled so that the model 0 has an error of 1, whatever the target's units."""
     return weights / (float((weights * np.abs(data.target) ** power).sum()) or 1.0)
+
+
+def precision_of(target: Floats) -> float:
+    """The relative error that an exact law shows on these values, given the digits that they were saved with."""
+    sizes = np.abs(target[target != 0][:200])
+    mantissas = sizes / 10 ** np.floor(np.log10(sizes))
+    for digits in range(1, 15):
+        shifted = mantissas * 10 ** (digits - 1)
+        if np.allclose(shifted, np.rint(shifted), rtol=1e-15, atol=0):
+            # Fewer digits are those of a measurement, which no formula explains to the last.
+            return 3.0 * 10.0 ** (1 - digits) if digits >= _FEWEST_DIGITS else 10 * EXACT
+    return 10 * EXACT
 
 
 def description_lengths(log_errors: Floats, traits: Traits, n_rows: int) -> Floats:
@@ -61,6 +74,8 @@ class Objective:
             weights = weights / np.maximum(sizes, sizes[sizes > 0].min(initial=sizes.max() or 1.0)) ** 2
         self.weights = unit_weights(data, weights, 1 if self._absolute else 2)
         self.least_error = EXACT if self._absolute else EXACT**2
+        self.precision = precision_of(data.target)
+        self.exact_error = self.precision if self._absolute else self.precision**2
         self.lm = THOROUGH
         if self._absolute:
             self.lm = THOROUGH._replace(absolute_loss=True, dead_zone=zone, relative_gain=1e-10, small_steps=4)

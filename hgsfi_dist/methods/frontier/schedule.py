@@ -11,6 +11,7 @@ from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.methods.frontier.epoch import Assignment
 from hgsfi_dist.methods.frontier.front import Front
 from hgsfi_dist.methods.frontier.genome.genes import Genomes
+from hgsfi_dist.methods.frontier.genome.prior import COST_PER_INPUT
 from hgsfi_dist.methods.frontier.objective import row_weights, unit_weights
 from hgsfi_dist.methods.frontier.views import View
 
@@ -24,18 +25,17 @@ class Course(NamedTuple):
 
 _OPENING = (Course(),)
 _ROUND = (
-    Course(45),
+    Course(55),
     Course(relative=False, inherits=True),
-    Course(80, power=-1),
-    Course(60, relative=False),
-    Course(60, power=0),
-    Course(70, inherits=True),
+    Course(100, power=-1),
+    Course(75, relative=False),
+    Course(75, power=0),
+    Course(85, inherits=True),
     Course(power=2),
     Course(),
-    Course(80, power=-2),
-    Course(70, relative=False, inherits=True),
+    Course(100, power=-2),
+    Course(85, relative=False, inherits=True),
 )
-_CEILING_PER_INPUT = 3.0
 _STAMINA = 10_000  # in the first round; each later one has this much more
 _FEWEST_ROWS, _ROWS_PER_INPUT, _MANY_ROWS = 40, 8, 256
 
@@ -62,8 +62,9 @@ def _assignment(course: Course, number: int, front: Front, starts: Genomes, rng:
         unit_weights(shown, weights),
         view,
         front.language,
-        starts,
-        ceiling=course.ceiling + _CEILING_PER_INPUT * n_inputs,
+        starts=starts if view.is_plain else starts[:0],
+        inherited=starts[:0],
+        ceiling=course.ceiling + COST_PER_INPUT * n_inputs,
         stamina=_STAMINA * number,
         proposal_cost=2 * len(data) / len(rows),
         seed=int(rng.integers(2**63)),
@@ -75,7 +76,7 @@ def _weights(front: Front, relative: bool) -> Floats:
     residuals, sizes = np.abs(front.residuals()), np.abs(data.target)
     if front.objective.lm.absolute_loss and residuals.any():
         # Epochs minimise squares, so the outliers of the best formula so far are weighted down.
-        return weights / (1 + (residuals / (3 * np.median(residuals[residuals > 0]))) ** 2)
-    if relative and sizes.any():
-        return row_weights(data) / (sizes / np.median(sizes[sizes > 0]) + 1) ** 2
+        weights = weights / (1 + (residuals / (3 * np.median(residuals[residuals > 0]))) ** 2)
+    elif relative and sizes.any():
+        weights = row_weights(data) / (sizes / np.median(sizes[sizes > 0]) + 1) ** 2
     return weights

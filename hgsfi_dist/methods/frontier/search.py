@@ -10,7 +10,7 @@ from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.kernels import fits
 from hgsfi_dist.methods.frontier.answer import answer
 from hgsfi_dist.methods.frontier.conversion import as_drafts, genes_of
-from hgsfi_dist.methods.frontier.epoch import Step, all_steps, steps
+from hgsfi_dist.methods.frontier.epoch import Step, all_steps, effort, steps
 from hgsfi_dist.methods.frontier.front import Front
 from hgsfi_dist.methods.frontier.genome import broods, growth, moves, snapping
 from hgsfi_dist.methods.frontier.schedule import Task, rounds
@@ -49,19 +49,19 @@ def search(data: Dataset, settings: FrontierSettings, seed: int, meter: Meter) -
     schedule = rounds(front, as_drafts([genes_of(tree) for tree in starts]), rng)
 
     history: list[tuple[float, ...]] = []
+    waited = 0
     for view, step in (taken for tasks in schedule for taken in _steps_of(tasks, front, meter)):
-        front.confirm(view.undone(step.proposals))
+        waited = 0 if front.confirm(view.undone(step.proposals)) else waited + effort(step.evaluations)
         history.append((len(history), meter.evaluations, *front.progress()))
-        if reason := meter.stop_reason or _reason_to_stop(front, meter.evaluations, patience):
+        if reason := meter.stop_reason or _reason_to_stop(front, waited, patience):
             break
     found = answer(data, settings, front, starts)
     return Outcome(found.tree, -found.length, str(reason), np.array(history, GENERATION), found.front)
 
 
-def _reason_to_stop(front: Front, evaluations: int, patience: float) -> str | None:
-    waited = evaluations - front.improved_at
+def _reason_to_stop(front: Front, waited: int, patience: float) -> str | None:
     # The longer an exact formula is, the likelier that a shorter one exists.
-    if front.is_exact and waited > min(300 * math.exp(front.cost / 16), patience / 10):
+    if front.is_exact and waited > min(800 * math.exp(front.cost / 16), patience / 10):
         return "exact"
     return "patience" if waited > patience else None
 

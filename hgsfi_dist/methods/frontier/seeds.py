@@ -7,17 +7,19 @@ from hgsfi_dist.methods.frontier.conversion import Gene, as_drafts, gene
 from hgsfi_dist.methods.frontier.genome.genes import COS, FITTED, HELD, INPUT, LOG, SIN, TERM, Genomes
 
 _MOST_INPUTS = 12  # in one seed
+_MOST_WAVES, _MOST_CYCLES = 3, 200
 _OFFSET = gene(1, TERM, 1.0, FITTED)
 
 
 def first_drafts(arena: Arena, rng: np.random.Generator) -> Genomes:
-    """A constant, straight lines, and the power law that a regression of the logarithms suggests."""
+    """A constant, straight lines, waves, and the power law that a regression of the logarithms suggests."""
     columns = rng.permutation(len(arena.data.names)).tolist()
     slopes = [[_OFFSET, gene(2, INPUT, 1.0, HELD, column)] for column in columns]
     plane = [part for slope in slopes[:_MOST_INPUTS] for part in slope]
     power_law = _power_law(arena, [column for column in columns if arena.space.powerable[column]][:_MOST_INPUTS])
+    waves = [_wave(arena, column) for column in columns[:_MOST_WAVES]]
     lines = [[*slope, _OFFSET] for slope in slopes]
-    return as_drafts([[_OFFSET], power_law, [*power_law, _OFFSET], [*plane, _OFFSET], *slopes, *lines])
+    return as_drafts([[_OFFSET], power_law, [*power_law, _OFFSET], [*plane, _OFFSET], *slopes, *lines, *waves])
 
 
 def basic_atoms(n_inputs: int) -> Genomes:
@@ -41,3 +43,18 @@ def _power_law(arena: Arena, columns: list[int]) -> list[Gene]:
     table = table[usable] * np.minimum(sizes[usable, None] / (np.median(sizes) or 1.0), 1)
     exponents = np.linalg.lstsq(table[:, :-1], table[:, -1])[0][:-1]
     return [_OFFSET, *(gene(2, INPUT, a or 1e-9, FITTED, j) for j, a in zip(columns, exponents, strict=True))]
+
+
+def _wave(arena: Arena, column: int) -> list[Gene]:
+    """The strongest frequency in a periodogram. A fit alone finds it only from within a fraction of a cycle."""
+    x, y = arena.data.inputs[:, column], arena.data.target
+    line = np.column_stack([(x - x.mean()) / (np.ptp(x) or 1.0), np.ones(len(x))])
+    swing = y - line @ np.linalg.lstsq(line, y)[0]
+    # Successive powers of one rotation are far cheaper than a sine for each frequency.
+    turns = np.broadcast_to(np.exp(0.5j * np.pi * line[:, 0]), (4 * min(len(x) // 2, _MOST_CYCLES) + 1, len(x)))
+    strengths = (turns.cumprod(axis=0) * swing).sum(axis=1)
+    peak = int(np.abs(strengths).argmax())
+    frequency = 0.5 * np.pi * (peak + 1) / (np.ptp(x) or 1.0)
+    phase = float(np.pi / 2 - np.angle(strengths[peak]) - frequency * x.mean())
+    argument = [gene(3, TERM, frequency, FITTED), gene(4, INPUT, 1.0, HELD, column), gene(3, TERM, phase, FITTED)]
+    return [_OFFSET, gene(2, SIN, 1.0, HELD), *argument, _OFFSET]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.settings import Settings, setting
 
-_PRIMITIVES = ("+", "-", "*", "/", "**", "sq", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "arcsin", "arctan")
+_PRIMITIVES = ("+", "-", "*", "/", "**", "sq", "sqrt", "exp", "log", "sin", "cos", "tan", "arcsin", "arctan", "tanh")
 _LOSSES = ("squared", "absolute", "relative", "dead_zone")
 
 

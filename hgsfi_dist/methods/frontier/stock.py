@@ -6,27 +6,28 @@ from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.kernels.predict import predict_forest
 from hgsfi_dist.methods.frontier.arena import Arena
 from hgsfi_dist.methods.frontier.genome.genes import GENE, MAX_GENES, Genomes
+from hgsfi_dist.methods.frontier.genome.growth import Stock
 from hgsfi_dist.methods.frontier.seeds import basic_atoms
 
 _CHANGING = 1024  # atoms besides the basic ones; each new one replaces the oldest
 
 
-class Stock:
+class Stockroom:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
         basic, values = self._usable(basic_atoms(len(arena.data.names)))
-        self.n_basic, self._n_added = len(basic), 0
-        self.atoms = np.empty((self.n_basic + _CHANGING, MAX_GENES), GENE)
-        self._values = np.zeros((len(self.atoms), arena.rows.columns.shape[1]))
-        self._store(np.arange(self.n_basic), basic, values)
+        self._n_basic, self._n_added = len(basic), 0
+        self._atoms = np.empty((self._n_basic + _CHANGING, MAX_GENES), GENE)
+        self._values = np.zeros((len(self._atoms), arena.rows.columns.shape[1]))
+        self._store(np.arange(self._n_basic), basic, values)
 
     @property
-    def values(self) -> Floats:
-        return self._values[: self.n_basic + self._n_added]
+    def stock(self) -> Stock:
+        return Stock(self._atoms, self._values[: self._n_basic + self._n_added], self._n_basic)
 
     def add(self, drafts: Genomes) -> None:
         atoms, values = self._usable(drafts)
-        self._store(self.n_basic + (self._n_added + np.arange(len(atoms))) % _CHANGING, atoms, values)
+        self._store(self._n_basic + (self._n_added + np.arange(len(atoms))) % _CHANGING, atoms, values)
         self._n_added += len(atoms)
 
     def _usable(self, drafts: Genomes) -> tuple[Genomes, Floats]:
@@ -39,5 +40,5 @@ class Stock:
         return atoms.take(usable, axis=0), values[usable] / sizes[usable, None]
 
     def _store(self, places: Ints, atoms: Genomes, values: Floats) -> None:
-        self.atoms[places] = atoms
+        self._atoms[places] = atoms
         self._values[places, : values.shape[1]] = values

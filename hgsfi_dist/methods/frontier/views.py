@@ -26,9 +26,13 @@ class View:
             power, self._sign, usable = 1.0, 1.0, np.ones(len(target), bool)
         self._power, self.usable_rows = power, np.flatnonzero(usable)
 
+    @property
+    def is_plain(self) -> bool:
+        return self._power == 1
+
     def of(self, data: Dataset, weights: Floats) -> tuple[Dataset, Floats]:
         """The transformed rows, and weights under which a small error counts as it did before."""
-        if self._power == 1:
+        if self.is_plain:
             return data, weights
         sizes = self._sign * data.target
         if self._power == 0:
@@ -38,7 +42,7 @@ class View:
     def undone(self, genomes: Genomes) -> Genomes:
         """Drafts for the target itself."""
         drafts = np.empty((len(genomes), DRAFT_GENES), GENE)
-        if self._power == 1:
+        if self.is_plain:
             drafts[:, :MAX_GENES] = genomes
             return drafts
         body = drafts[:, 3 : MAX_GENES + 2]

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from hgsfi_dist.expression.primitives import ARITY, Op
 from hgsfi_dist.expression.tree import FREE, MAX_NODES, NODE, Expr, Ints, Tree
 from hgsfi_dist.kernels.compiled import kernel
+from hgsfi_dist.kernels.draws import below
 
 ARITIES = np.array(ARITY)
 _LONGEST_DRAFT = 2 * MAX_NODES + 2
@@ -40,14 +41,9 @@ class Nursery(NamedTuple):
 
 
 @kernel
-def below(limit: int, random: Generator) -> int:
-    return int(random.random() * limit)
-
-
-@kernel
 def put_symbol(nodes: Tree, i: int, first: int, stop: int, nursery: Nursery, random: Generator) -> int:
     """Put one of `symbols[first:stop]` at `nodes[i]`. Returns its arity."""
-    nodes[i] = nursery.symbols[first + below(stop - first, random)]
+    nodes[i] = nursery.symbols[first + below(random, stop - first)]
     if nodes[i].slot == FREE:
         nodes[i].value = (2 * random.random() - 1) * nursery.constant_range
     return int(ARITIES[nodes[i].op])

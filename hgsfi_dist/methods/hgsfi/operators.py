@@ -4,7 +4,8 @@ from numpy.random import Generator
 
 from hgsfi_dist.expression.tree import FREE, Tree
 from hgsfi_dist.kernels.compiled import kernel
-from hgsfi_dist.methods.hgsfi.grafting import ARITIES, Nursery, below, graft, grow, put_nodes, put_symbol
+from hgsfi_dist.kernels.draws import below
+from hgsfi_dist.methods.hgsfi.grafting import ARITIES, Nursery, graft, grow, put_nodes, put_symbol
 
 UNIFORM_SITES = -1.0
 
@@ -12,11 +13,11 @@ UNIFORM_SITES = -1.0
 @kernel
 def choose_site(tree: Tree, internal_share: float, random: Generator) -> int:
     """A function node with the given probability, else a terminal; or any node, given UNIFORM_SITES."""
-    site = below(len(tree), random)
+    site = below(random, len(tree))
     if internal_share != UNIFORM_SITES and len(tree) > 1:
         internal = random.random() < internal_share
         while (tree[site].length > 1) != internal:
-            site = below(len(tree), random)
+            site = below(random, len(tree))
     return site
 
 
@@ -29,14 +30,14 @@ def cross(size: int, site: int, mate: Tree, mate_site: int, nursery: Nursery, ra
 def mutate_subtree(size: int, nursery: Nursery, random: Generator) -> int:
     """The first mutation method."""
     grown = grow(False, nursery, random)
-    return graft(size, below(size, random), nursery.shoot[:grown], nursery, random)
+    return graft(size, below(random, size), nursery.shoot[:grown], nursery, random)
 
 
 @kernel
 def mutate_node(size: int, nursery: Nursery, random: Generator) -> int:
     """Figure 18. In every case the new node keeps the first operands, and gets terminals for the rest."""
     child, shoot = nursery.child, nursery.shoot
-    site, spare = below(size, random), len(shoot) - 1
+    site, spare = below(random, size), len(shoot) - 1
     arity = put_symbol(shoot, spare, 0, len(nursery.symbols), nursery, random)
     kept, stop = ARITIES[child[site].op], site
     while kept > arity:

@@ -74,10 +74,6 @@ class HgsfiSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        # Order and repeats mean nothing, so they must not make another setting.
-        object.__setattr__(self, "primitives", tuple(name for name in BY_NAME if name in self.primitives))
-        if not self.primitives:
-            raise InputError("primitives must name at least one function")
         if self.initial_depth > self.max_depth:
             raise InputError(f"ga.initial_depth ({self.initial_depth}) must not exceed ga.max_depth ({self.max_depth})")
         if len(self.start_formulas) > self.population:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hgsfi_dist.expression.tree import NODE, Floats, Ints, Tree
 from hgsfi_dist.kernels.compiled import FLOATS, INT, INTS, TREE, array_of, entry, kernel
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
-from hgsfi_dist.methods.frontier.genome.cost import FITTED_COST, is_allowed, structure_cost, written_size
+from hgsfi_dist.methods.frontier.genome.cost import is_allowed, structure_cost, written_size
 from hgsfi_dist.methods.frontier.genome.genes import (
     FITTED,
     GENOMES,
@@ -28,6 +28,7 @@ from hgsfi_dist.methods.frontier.genome.genes import (
     set_keys,
 )
 from hgsfi_dist.methods.frontier.genome.normal_form import fix_phases, fix_scales, normalise
+from hgsfi_dist.methods.frontier.genome.prior import FITTED_COST
 from hgsfi_dist.methods.frontier.genome.probing import any_rescaled, measure_terms
 from hgsfi_dist.methods.frontier.genome.translation import new_layout, read_back, translate
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hgsfi_dist.kernels.compiled import kernel
-from hgsfi_dist.methods.frontier.genome import prices as exponent
+from hgsfi_dist.methods.frontier.genome import prior
 from hgsfi_dist.methods.frontier.genome.genes import (
     BRACKET,
     EXP,
@@ -23,57 +23,55 @@ from hgsfi_dist.methods.frontier.genome.genes import (
     owner_of,
 )
 
-FITTED_COST = 7.0  # a typical one; the final choice prices each fitted constant by the precision of the fit
 MAX_DENOMINATOR, _MAX_NUMERATOR = 4, 12
 
 
 @kernel
 def structure_cost(genes: Genome, space: Space) -> float:
     """Everything but the values of fitted constants. The keys must be those of the STRUCTURE."""
-    prices, cost, seen, i, end = space.prices[0], 0.0, 0, 1, end_of(genes, 0)
+    cost, seen, i, end = 0.0, 0, 1, end_of(genes, 0)
     while i < end:
         gene = genes[i]
-        cost += number_cost(genes, i, gene.value, gene.state == HELD, space)
+        cost += number_cost(genes, i, gene.value, gene.state == HELD)
         if _repeats_earlier(genes, i):
-            cost += prices.part_again + (gene.kind == TERM) * prices.kinds[TERM]
+            cost += prior.PART_AGAIN + (gene.kind == TERM) * prior.KINDS[TERM]
             i = end_of(genes, i)
             continue
-        cost += prices.kinds[gene.kind]
+        cost += prior.KINDS[gene.kind]
         if gene.kind == INPUT:
-            cost += prices.choice * math.log(len(space.centres)) + prices.input_again * (seen >> gene.column % 63 & 1)
+            cost += prior.CHOICE_OF_INPUT * math.log(len(space.centres))
+            cost += prior.INPUT_AGAIN * (seen >> gene.column % 63 & 1)
             seen |= 1 << gene.column % 63
         elif gene.kind == TERM and is_bare(genes, i):
-            cost += prices.phase if is_wave(genes, owner_of(genes, i)) else prices.offset
+            cost += prior.PHASE if is_wave(genes, owner_of(genes, i)) else prior.OFFSET
         elif is_function(genes, i):
-            cost += prices.power if _is_power(genes, i) else prices.nested * (_nesting(genes, i) > 1)
-            cost += prices.tame_wave * _is_tame_wave(genes, i)
+            cost += prior.POWER if _is_power(genes, i) else prior.NESTED * (_nesting(genes, i) > 1)
+            cost += prior.TAME_WAVE * _is_tame_wave(genes, i)
         i += 1
     return float(cost)
 
 
 @kernel
-def number_cost(genes: Genome, i: int, value: float, held: bool, space: Space) -> float:
+def number_cost(genes: Genome, i: int, value: float, held: bool) -> float:
     """The cost of gene i's number, were it this. A held number that is no small fraction is dearest of all."""
-    prices, gene = space.prices[0], genes[i]
+    gene = genes[i]
     numerator, denominator = _as_fraction(value) if held else (1.0, 1)
     if denominator == 0:
-        return 2 * FITTED_COST
+        return 2 * prior.FITTED_COST
     if gene.kind == TERM:
-        cost = prices.subtraction * (value < 0 and gene.level > 1) + prices.inner_fitted * (not held and gene.level > 1)
-        if numerator * denominator > 1:
-            cost += prices.simple_coefficient + prices.digits * math.log(numerator * denominator)
-        return float(cost)
+        digits = math.log(numerator * denominator) if value else 0.0
+        return float(prior.SIMPLE_COEFFICIENT + prior.DIGITS * digits) if digits else 0.0
     if not held:
-        group = exponent.UNKNOWN
+        group = prior.UNKNOWN
     elif denominator > 2:
-        group = exponent.FRACTION
+        group = prior.FRACTION
     elif denominator == 2:
-        group = exponent.ROOT if numerator == 1 else exponent.HALVES
+        group = prior.ROOT if numerator == 1 else prior.HALVES
     elif numerator == 1:
-        group = exponent.ONE if value > 0 else exponent.INVERSE
+        group = prior.ONE if value > 0 else prior.INVERSE
     else:
-        group = exponent.SQUARE if numerator == 2 else exponent.CUBE if numerator == 3 else exponent.WHOLE
-    return float(prices.exponents[0 if gene.kind == INPUT else 1 if gene.kind == BRACKET else 2, group])
+        group = prior.SQUARE if numerator == 2 else prior.CUBE if numerator == 3 else prior.WHOLE
+    return float(prior.EXPONENTS[0 if gene.kind == INPUT else 1 if gene.kind == BRACKET else 2, group])
 
 
 @kernel

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.kernels.compiled import BOOL, FLOAT, INT, array_of, kernel
-from hgsfi_dist.methods.frontier.genome.prices import PRICES, Prices
 
 GENE = np.dtype(
     [
@@ -54,7 +53,6 @@ class Space(NamedTuple):
     centres: Floats
     powerable: Ints  # whether each input may take a fitted exponent
     functions: Ints  # opcodes, each repeated as often as it is to be drawn
-    prices: Prices
     kinds: int  # a bit for each kind of gene
     adds: bool
     divides: bool
@@ -64,7 +62,7 @@ class Space(NamedTuple):
     max_nesting: int
 
 
-_ARRAYS = FLOAT[:, ::1], FLOAT[::1], INT[::1], INT[::1], array_of(PRICES, writable=True)
+_ARRAYS = FLOAT[:, ::1], FLOAT[::1], INT[::1], INT[::1]
 SPACE = types.NamedTuple((*_ARRAYS, INT, BOOL, BOOL, BOOL, BOOL, INT, INT), Space)
 
 
@@ -229,5 +227,5 @@ def set_keys(genes: Genome, detail: int) -> int:
         else:
             number = gene.magnitude if gene.state == RESCALED else gene.value
         if detail != SHAPE or gene.kind != INPUT:
-            genes[owner_of(genes, i)].key += _mixed(gene.key, np.float64(number).view(np.int64) >> 7)
+            genes[owner_of(genes, i)].key += _mixed(gene.key, int(np.float64(number).view(np.int64)) >> 7)
     return int(genes[0].key)

@@ -9,11 +9,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import types
 from numpy.random import Generator
 
 from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.kernels import vector_math as vm
-from hgsfi_dist.kernels.compiled import FLOAT, GENERATOR, INT, INTS, array_of, entry, kernel
+from hgsfi_dist.kernels.compiled import FLOAT, GENERATOR, INT, INTS, entry, kernel
+from hgsfi_dist.kernels.draws import below, chance
 from hgsfi_dist.kernels.lanes import Lanes
 from hgsfi_dist.kernels.row_loops import copy_rows, row_loop
 from hgsfi_dist.kernels.rows import LANES
@@ -45,7 +47,7 @@ from hgsfi_dist.methods.frontier.genome.genes import (
 from hgsfi_dist.methods.frontier.genome.moves import relax
 from hgsfi_dist.methods.frontier.genome.normal_form import normalise
 from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, line, new_probe
-from hgsfi_dist.methods.frontier.genome.random_parts import TERMS, below, bracket_exponent, chance, pick, relax_term
+from hgsfi_dist.methods.frontier.genome.random_parts import TERMS, bracket_exponent, pick, relax_term
 from hgsfi_dist.methods.frontier.genome.translation import new_layout, translate
 
 _SITES, _STEPS, _SAMPLED_ATOMS = 2, 4, 160
@@ -60,22 +62,17 @@ class Stock(NamedTuple):
     n_basic: int
 
 
-@entry(GENERATOR, GENOMES, INTS, SPACE, GENOMES, array_of(FLOAT, 2), INT, WORKSPACES, GENOMES)
+_STOCK = types.NamedTuple((GENOMES, FLOAT[:, ::1], INT), Stock)
+
+
+@entry(GENERATOR, GENOMES, INTS, SPACE, _STOCK, WORKSPACES, GENOMES)
 def grow(
-    rng: Generator,
-    members: Genomes,
-    parents: Ints,
-    space: Space,
-    atoms: Genomes,
-    values: Floats,
-    n_basic: int,
-    work: Workspace,
-    drafts: Genomes,
+    rng: Generator, members: Genomes, parents: Ints, space: Space, stock: Stock, work: Workspace, drafts: Genomes
 ) -> int:
     """Returns the number of drafts written."""
     layout, probe = new_layout(), new_probe(space.columns.shape[1])
     spare, directions = np.empty((2, DRAFT_GENES), GENE), np.empty((2, space.columns.shape[1]))
-    stock, count = Stock(atoms, values, n_basic), 0
+    count = 0
     for k in range(len(parents)):
         parent = spare[0]
         copy(parent, members[parents[k]])
@@ -131,6 +128,21 @@ def _gain(probe: Probe, rank: int, directions: Floats, lines: Floats, i: int) ->
 
 
 @kernel
+def _best_atom(
+    rng: Generator, probe: Probe, rank: int, directions: Floats, stock: Stock, sampled: int
+) -> tuple[float, int]:
+    n_basic, best = stock.n_basic, (0.0, 0)
+    others = len(stock.values) - n_basic
+    first = below(rng, others)
+    for k in range(n_basic + min(sampled, others)):
+        atom = k if k < n_basic else n_basic + (first + k) % others
+        gain = _gain(probe, rank, directions, stock.values, atom)
+        if gain > best[0]:
+            best = gain, atom
+    return best
+
+
+@kernel
 def _grow_at_site(
     rng: Generator,
     parent: Genome,
@@ -154,15 +166,10 @@ def _grow_at_site(
     add(product, 0, TERM, 1.0, HELD)
     count = 0
     for step in range(_STEPS):
-        others = len(stock.values) - stock.n_basic
-        sampled = min(others, _SAMPLED_ATOMS if step == 0 else _SAMPLED_ATOMS // 4) if chance(rng, 0.7) else 0
-        first, winner = below(rng, others), 0
+        sampled = 0 if chance(rng, 0.3) else _SAMPLED_ATOMS if step == 0 else _SAMPLED_ATOMS // 4
+        gain, atom = _best_atom(rng, probe, rank, directions, stock, sampled)
         # Atoms count from 1, and the parent's own factors from -1.
-        for k in range(stock.n_basic + sampled):
-            atom = k if k < stock.n_basic else stock.n_basic + (first + k) % others
-            gain = _gain(probe, rank, directions, stock.values, atom)
-            if gain > best:
-                best, winner = gain, atom + 1
+        best, winner = (gain, atom + 1) if gain > best else (best, 0)
         for i in range(1, end_of(parent, 0)):
             gain = _gain(probe, rank, directions, probe.values, i) if holds_sum(parent, i) else 0.0
             if gain > best:

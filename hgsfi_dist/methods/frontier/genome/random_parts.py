@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.kernels.compiled import kernel
+from hgsfi_dist.kernels.draws import below, chance, log_uniform, sign
 from hgsfi_dist.methods.frontier.genome.genes import (
     BRACKET,
     COS,
@@ -32,26 +33,6 @@ _INPUT_EXPONENTS = np.array([1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, 2, 2, -2, 0.5,
 _BRACKET_EXPONENTS = np.array([1, 1, 1, 1, -1, -1, -1, -1, -1, -1, 2, 2, -2, 0.5, 0.5, -0.5, -0.5, 3])
 _MOST_RELAXED_INPUTS = 10
 ANY, TERMS, FACTORS, SUMS = range(4)
-
-
-@kernel
-def below(rng: Generator, count: int) -> int:
-    return int(rng.random() * count)
-
-
-@kernel
-def chance(rng: Generator, probability: float) -> bool:
-    return rng.random() < probability
-
-
-@kernel
-def sign(rng: Generator) -> float:
-    return 1.0 if rng.random() < 0.5 else -1.0
-
-
-@kernel
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return low * math.exp(rng.random() * math.log(high / low))
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from hgsfi_dist.expression.tree import Floats, Ints, Tree
 from hgsfi_dist.kernels.compiled import FLOAT, INTS, entry, kernel
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
-from hgsfi_dist.methods.frontier.genome.cost import FITTED_COST, MAX_DENOMINATOR, allows_exponent, number_cost
+from hgsfi_dist.methods.frontier.genome.cost import MAX_DENOMINATOR, allows_exponent, number_cost
 from hgsfi_dist.methods.frontier.genome.genes import (
     GENOMES,
     HELD,
@@ -25,6 +25,7 @@ from hgsfi_dist.methods.frontier.genome.genes import (
     copy,
     has_fitted_power,
 )
+from hgsfi_dist.methods.frontier.genome.prior import FITTED_COST
 from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, new_probe
 from hgsfi_dist.methods.frontier.genome.translation import Layout, new_layout, read_back, translate
 
@@ -126,8 +127,8 @@ def _cheapest_snap(
             simple = np.rint(value * denominator) / denominator if denominator else 0.0
             if denominator == 1 and simple == 0:
                 simple = math.copysign(1.0, value)
-            saved = FITTED_COST + number_cost(genes, i, value, False, space)
-            saved += _GENE_COST if simple == 0 else -number_cost(genes, i, simple, True, space)
+            saved = FITTED_COST + number_cost(genes, i, value, False)
+            saved += _GENE_COST if simple == 0 else -number_cost(genes, i, simple, True)
             harm = ((value - simple) * estimate.units[j]) ** 2 / estimate.covariance[j, j]
             price = (harm / error + 0.01) / saved**3
             if saved > 0 and price < lowest and (is_coefficient or allows_exponent(simple, space)):

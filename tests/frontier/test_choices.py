@@ -1,0 +1,122 @@
+"""What the user can ask of the search."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hgsfi_dist.batch.fit_pool import pooled_fitter
+from hgsfi_dist.batch.session import allowed_cpus
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.printing import spell
+from hgsfi_dist.expression.tree import fold
+from hgsfi_dist.methods.frontier import METHOD
+from hgsfi_dist.methods.meter import Meter
+from hgsfi_dist.settings import Budget
+from tests.searching import predictions, search, table
+
+HARD = "sin(5*a*b + exp(a)) + log(a + sin(b)**2)"
+
+
+def everything_found(formula, settings, evaluations=8000, **rows):
+    data = table(formula, **rows)
+    outcome, _ = search("frontier", data, settings, max_evaluations=evaluations)
+    return data, [outcome.tree, *outcome.front]
+
+
+@pytest.mark.parametrize(
+    ("primitives", "pattern"),
+    [(["+", "-", "*"], r"[-+*() ab]*"), (["*", "/"], r"-?[*/()ab]*"), (["+", "*", "sin"], r"([-+*() ab]|sin)*")],
+)
+def test_only_the_chosen_primitives_appear(primitives, pattern):
+    data, trees = everything_found("a**3/b + exp(b)", {"primitives": primitives})
+    assert max(map(len, trees)) > 3
+    for tree in trees:
+        symbols = re.sub(r"\d+\.?\d*(e[-+]?\d+)?", "", spell(tree, data.names))
+        assert re.fullmatch(pattern, symbols) and "**" not in spell(tree, data.names)
+
+
+@pytest.mark.parametrize("size", [1, 4, 9])
+def test_no_formula_passes_the_size_limit(size):
+    assert max(map(len, everything_found(HARD, {"frontier.max_size": size})[1])) in range(size - 1, size + 1)
+
+
+@pytest.mark.parametrize("limit", [0, 1])
+def test_functions_nest_no_deeper_than_asked(limit):
+    def nesting(op, below, value, slot):
+        return max(below, default=0) + (len(below) == 1 and op not in (Op.NEG, Op.SQUARE, Op.SQRT))
+
+    _, trees = everything_found("exp(sin(3*a))", {"frontier.max_nesting": limit})
+    assert max(fold(tree, nesting) for tree in trees) == limit
+
+
+def test_the_front_improves_with_every_size_and_is_finite_across_zero():
+    data, (_, *front) = everything_found("log(a*a + 0.01)/(b + 3)", {}, low=-2.0, high=2.0)
+    errors = [np.sum((predictions(tree, data) - data.target) ** 2) for tree in front]
+    assert len(front) > 3 and np.isfinite(errors).all()
+    assert (np.diff([len(tree) for tree in front]) > 0).all() and (np.diff(errors) < 0).all()
+
+
+def test_the_absolute_loss_ignores_outliers():
+    data = table("2.5*a/b", rows=100)
+    spoiled = replace(data, target=data.target + 40 * (np.arange(100) % 17 == 0))
+    outcome, _ = search("frontier", spoiled, {"frontier.loss": "absolute"}, max_evaluations=20_000)
+    np.testing.assert_allclose(predictions(outcome.tree, data), data.target, rtol=1e-3)
+
+
+def test_the_relative_loss_is_accurate_on_small_targets():
+    data = table("3*exp(-7*a) + 1e-6*b", rows=200)
+    noisy = replace(data, target=data.target * np.random.default_rng(1).normal(1, 0.02, 200))
+    outcome, _ = search("frontier", noisy, {"frontier.loss": "relative"}, max_evaluations=30_000)
+    np.testing.assert_allclose(predictions(outcome.tree, data), data.target, rtol=0.03)
+
+
+def test_a_starting_formula_is_fitted_and_built_upon():
+    _, (tree, *_) = everything_found(
+        f"{HARD} + 2*b", {"start_formulas": ["sin(4.9*a*b + exp(a)) + log(a + sin(b)**2)"]}, 5000
+    )
+    data = table(f"{HARD} + 2*b")
+    np.testing.assert_allclose(predictions(tree, data), data.target, rtol=1e-10)
+
+
+@pytest.mark.parametrize("limit", [1, 5, 137, 3000])
+def test_the_evaluation_budget_is_met_exactly(limit):
+    data = table(HARD)
+    outcome, meter = search("frontier", data, max_evaluations=limit)
+    assert (meter.evaluations, outcome.stop_reason) == (limit, "max_evaluations")
+    assert np.isfinite(predictions(outcome.tree, data)).all()
+
+
+@pytest.mark.parametrize(("formula", "rows"), [("0*a", 30), ("0*a + 0.5", 30), ("0*a + 7", 1)])
+def test_a_constant_target(formula, rows):
+    data = table(formula, rows=rows)
+    outcome, _ = search("frontier", data)
+    assert spell(outcome.tree, data.names) == f"{data.target[0]:g}"
+
+
+def test_patience_ends_a_search_that_has_no_budget():
+    assert search("frontier", table(HARD, rows=200), {"frontier.patience": 500})[0].stop_reason == "patience"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"primitives": ["+", "sin"]}, r"needs \*"), ({"start_formulas": ["a*b + a"], "frontier.max_size": 3}, "5 nodes")],
+)
+def test_impossible_settings_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        search("frontier", table("a"), settings)
+
+
+@pytest.mark.skipif(allowed_cpus() < 2, reason="needs two cores")
+def test_epochs_on_another_core_change_no_bit():
+    data, settings, budget = table(HARD), METHOD.settings(), Budget(max_evaluations=120_000)
+    alone = METHOD.engine().search(data, settings, 3, Meter(budget))
+    with pooled_fitter(2) as fitter:
+        helped = METHOD.engine().search(data, settings, 3, Meter(budget, fitter))
+        assert fitter.remote_cpu_seconds > 0
+    assert [tree.tobytes() for tree in (helped.tree, *helped.front)] == [
+        tree.tobytes() for tree in (alone.tree, *alone.front)
+    ]
+    assert helped.history.tobytes() == alone.history.tobytes()
