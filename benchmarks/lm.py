@@ -33,10 +33,12 @@ _CASES = (
 )
 _OPS = ops_named(HgsfiSettings().primitives)
 _ITERATIONS = 10
-# Marquardt's scaling and a relative tolerance of float32's sqrt(eps). The damping was chosen on other trees.
+# Marquardt's scaling, variable projection and a relative tolerance of float32's sqrt(eps), chosen on other trees.
 _SETTINGS = LmSettings(
     max_iterations=_ITERATIONS,
     damping=0.1,
+    damping_down=3.0,
+    solve_linear=True,
     scale_damping=True,
     absolute_tolerance=0.0,
     relative_tolerance=3.5e-4,
