@@ -47,7 +47,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     method : "frontier", "hgsfi", "miso", "operon", "gplearn", or the import path of your own.
     max_seconds, max_evaluations : Limits of the search, or None. It keeps the best formula so far.
     settings : The method's settings by their command-line keys, such as `{"ga.population": 200}`.
-    n_jobs : Cores that fit constants, or -1 for all. More than one starts a local Ray for each `fit`.
+    n_jobs : Cores to use, or -1 for all. More than one starts a local Ray for each `fit`.
     random_state : Gives the same formula each time, unless `max_seconds` ends the search.
 
     Attributes

@@ -6,9 +6,10 @@ from hgsfi_dist.analysis.results import Results
 from hgsfi_dist.analysis.table import Table, number
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import Measures
-from hgsfi_dist.data.problems import Criterion, values_of
+from hgsfi_dist.data.problems import Criterion
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.printing import spell
+from hgsfi_dist.expression.values import values_of
 
 
 def published_formula_tables(results: Results) -> Iterator[Table]:

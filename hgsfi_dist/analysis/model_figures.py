@@ -11,9 +11,10 @@ import pandas as pd
 from hgsfi_dist.analysis.figure import COLOURS, Figure, coloured_by, lines, log_axis, plain, thinned
 from hgsfi_dist.analysis.results import Row
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.problems import Problem, TableProblem, values_of
+from hgsfi_dist.data.problems import Problem, TableProblem
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.expression.values import values_of
 
 _CURVE_POINTS, _GRID_POINTS, _CONTOURS = 120, 24, 10
 _GREY = "#555555"

@@ -12,18 +12,10 @@ from hgsfi_dist.cli.options import unknown
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.names import aliases
-from hgsfi_dist.data.problems import (
-    Criterion,
-    Figures,
-    GeneratedProblem,
-    Problem,
-    Published,
-    TableProblem,
-    Truth,
-    values_of,
-)
+from hgsfi_dist.data.problems import Criterion, Figures, GeneratedProblem, Problem, Published, TableProblem, Truth
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.settings import Settings, setting
 
 MAX_VALUES = 20_000_000  # points times inputs

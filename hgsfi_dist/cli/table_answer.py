@@ -16,11 +16,12 @@ from hgsfi_dist.analysis.terminal import print_tables
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.cli.table_text import columns_table, formula_lines, omission_lines, say
 from hgsfi_dist.data.measures import Measures
-from hgsfi_dist.data.problems import Sample, values_of
+from hgsfi_dist.data.problems import Sample
 from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.store.loading import Batch
 from hgsfi_dist.store.schema import OK
 from hgsfi_dist.text import counted, printable

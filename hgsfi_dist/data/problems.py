@@ -13,8 +13,8 @@ from hgsfi_dist.data.identity import identity
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
-from hgsfi_dist.expression.primitives import PRIMITIVES, Op
-from hgsfi_dist.expression.tree import Floats, Tree, fold
+from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.expression.values import values_of
 
 # Keeps the data's random numbers apart from those of a search that has the same seed.
 _DATA_STREAM = 0xDA7A
@@ -226,15 +226,3 @@ def _with_tuples(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _with_tuples(entry) for key, entry in value.items()}
     return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
-
-
-def values_of(tree: Tree, inputs: Floats) -> Floats:
-    """A formula's values by NumPy, so that a suite is checked, and its data made, with nothing compiled."""
-
-    def visit(op: Op, operands: tuple[Any, ...], value: float, slot: int) -> Any:
-        if op in PRIMITIVES:
-            return PRIMITIVES[op].value(np, *operands)
-        return inputs[:, slot] if op == Op.VARIABLE else np.float64(value)
-
-    with np.errstate(all="ignore"):
-        return np.full(len(inputs), fold(tree, visit))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from hgsfi_dist.expression.terms import (
     scaled,
     summed,
 )
-from hgsfi_dist.expression.tree import Expr, Floats, Tree, flatten, fold, variable, with_free_constants
+from hgsfi_dist.expression.tree import Expr, Tree, flatten, fold, variable, with_free_constants
 
 _ODD = {Op.SIN, Op.TAN, Op.ARCSIN, Op.ARCTAN, Op.SINH, Op.TANH, Op.INT}
 _EVEN = {Op.COS, Op.COSH, Op.ABS}
@@ -48,28 +47,6 @@ def _rewritten(tree: Tree, algebra: "Algebra") -> Tree | None:
     except ArithmeticError:
         return None
     return rewritten if np.isfinite(rewritten["value"]).all() else None
-
-
-def drop_idle_protection(tree: Tree, inputs: Floats) -> Tree:
-    """A copy with each protected primitive made plain where its protection changes no row."""
-    ops = []
-
-    def visit(op: Op, operands: tuple[Any, ...], value: float, slot: int) -> Any:
-        ops.append(op)
-        if not operands:
-            return inputs[:, slot] if op == Op.VARIABLE else np.float64(value)
-        primitive = PRIMITIVES[op]
-        values = primitive.value(np, *operands)
-        if primitive.plain and np.array_equal(values, PRIMITIVES[primitive.plain].value(np, *operands)):
-            ops[-1] = primitive.plain
-        return values
-
-    plain = tree.copy()
-    if any(PRIMITIVES[op].plain for op in set(tree["op"].tolist()) if op in PRIMITIVES):
-        with np.errstate(all="ignore"):
-            fold(tree, visit)
-        plain["op"] = ops
-    return plain
 
 
 class Algebra:

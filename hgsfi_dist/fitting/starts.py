@@ -3,7 +3,7 @@
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.tree import Floats, Ints
+from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.fitting.descent import PROJECTED, Model
 from hgsfi_dist.kernels.rows import Rows
 
@@ -17,7 +17,7 @@ _SAME = 1e-7  # sums of squares this close belong to one minimum, or to its mirr
 def search_start(model: Model, given: Floats, data: Dataset, seed: int) -> Floats | None:
     """The best constants found, if any make the formula finite. `given` is NaN where nothing is known."""
     random = np.random.default_rng(seed)
-    sample = data.take(_sample_rows(data, random))
+    sample = data.sample(_SAMPLE_ROWS, random)
     rows = Rows.of(sample.inputs, sample.target, sample.weights)
     best, errors, idle = np.empty((0, len(given))), np.empty(0), 0
     for _ in range(_MAX_ROUNDS):
@@ -38,12 +38,6 @@ def search_start(model: Model, given: Floats, data: Dataset, seed: int) -> Float
         if idle == _IDLE_ROUNDS:
             break
     return best[0] if len(best) else None
-
-
-def _sample_rows(data: Dataset, random: np.random.Generator) -> Ints:
-    """With each input's extremes, where a formula is likeliest to stop being finite."""
-    some = random.choice(len(data), min(len(data), _SAMPLE_ROWS), replace=False)
-    return np.unique(np.concatenate([some, data.inputs.argmin(axis=0), data.inputs.argmax(axis=0)]))
 
 
 def _draw(data: Dataset, shape: tuple[int, int], random: np.random.Generator) -> Floats:

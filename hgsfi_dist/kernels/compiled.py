@@ -117,6 +117,7 @@ def _cache_folder(package: Path) -> Path:
     folder = root / f"{package.name}-{digest.hexdigest()[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        (folder / "lock").touch()
     except OSError as error:
         advice = "set HGSFI_CACHE to a writable folder"
         raise InputError(f"cannot keep compiled kernels in {root} ({error.strerror}); {advice}") from None

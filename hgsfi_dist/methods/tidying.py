@@ -5,9 +5,10 @@ from collections.abc import Collection
 import numpy as np
 
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.simplify import drop_idle_protection, simplify
+from hgsfi_dist.expression.simplify import simplify
 from hgsfi_dist.expression.terms import ALL_OPS
 from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.expression.values import drop_idle_protection
 from hgsfi_dist.kernels.predict import predict
 
 _ROUNDING = 1e-10  # as a share of the largest prediction

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.freeing import freed_for
 from hgsfi_dist.data.measures import Measures
-from hgsfi_dist.data.problems import Truth, values_of
+from hgsfi_dist.data.problems import Truth
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats, Forest, Tree, apply, constant, flatten, free_constants, nest
+from hgsfi_dist.expression.values import freed_for, values_of
 from hgsfi_dist.kernels.fits import LmSettings, fit_forest
 from hgsfi_dist.kernels.predict import jacobian, predict
 from hgsfi_dist.kernels.rows import Rows

@@ -8,9 +8,10 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import Measures
-from hgsfi_dist.data.problems import Criterion, Problem, Sample, values_of
+from hgsfi_dist.data.problems import Criterion, Problem, Sample
 from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.expression.tree import Floats, Tree, free_constants
+from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.fitting.uncertainty import standard_errors
 from hgsfi_dist.kernels import fits
 from hgsfi_dist.kernels.predict import predict

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import Op, ops_named
 from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.simplify import drop_idle_protection, simplify
+from hgsfi_dist.expression.simplify import simplify
+from hgsfi_dist.expression.values import drop_idle_protection
 from tests.naive import evaluate
 from tests.random_trees import COLUMNS, NAMES, seeded, trees, well_conditioned
 

@@ -109,6 +109,14 @@ def test_impossible_settings_are_refused(settings, message):
         search("frontier", table("a"), settings)
 
 
+def test_a_thousand_inputs_are_the_limit():
+    names = [f"x{i}" for i in range(1001)]
+    data = table("3*x17", names[:-1], rows=100)
+    assert spell(search("frontier", data, max_evaluations=8000)[0].tree, data.names) == "3*x17"
+    with pytest.raises(InputError, match="at most 1,000 inputs"):
+        search("frontier", table("3*x17", names))
+
+
 @pytest.mark.skipif(allowed_cpus() < 2, reason="needs two cores")
 def test_epochs_on_another_core_change_no_bit():
     data, settings, budget = table(HARD), METHOD.settings(), Budget(max_evaluations=120_000)

@@ -56,6 +56,17 @@ def test_a_table_saved_with_fewer_digits_still_counts_as_exact(digits):
     assert (spell(outcome.tree, data.names), outcome.stop_reason) == ("2.718*a*exp(-0.37*b)", "exact")
 
 
+def test_a_large_offset_does_not_make_a_rough_fit_pass_for_exact():
+    data = table("101325 + 200*sin(2*a)/b", rows=200)
+    rounded = replace(data, target=data.target.round())
+    assert search("frontier", rounded, max_evaluations=20_000)[0].stop_reason == "max_evaluations"
+
+
+def test_a_target_that_spans_43_decades():
+    x = np.arange(100.0)
+    assert formula_for(Dataset(("x",), x[:, None], np.exp(x))) == "exp(x)"
+
+
 def test_a_wave_of_many_cycles():
     assert formula_for(table("3*sin(170*a)", "a", rows=300)) == "3*sin(170*a)"
 

@@ -5,8 +5,12 @@ from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.protocol import Method
 
+MAX_INPUTS = 1000
+
 
 def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
+    if len(names) > MAX_INPUTS:
+        raise InputError(f"frontier takes at most {MAX_INPUTS:,} inputs, not {len(names):,}; choose fewer")
     if "*" not in settings.primitives:
         raise InputError("frontier needs * among its primitives, because every term has a coefficient")
     for number, formula in enumerate(settings.start_formulas, 1):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.freeing import freed_for
 from hgsfi_dist.expression.simplify import is_written_in
 from hgsfi_dist.expression.tree import Floats, Forest, Tree, constant, flatten, free_constants
+from hgsfi_dist.expression.values import freed_for
 from hgsfi_dist.kernels.fits import fit_forest
 from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.methods.frontier.conversion import as_tree

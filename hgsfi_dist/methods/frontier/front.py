@@ -25,10 +25,7 @@ _CLEARLY = 0.5  # nats
 class Front:
     def __init__(self, data: Dataset, settings: FrontierSettings, meter: Meter, rng: np.random.Generator) -> None:
         self.language = Language.of(data, settings)
-        if len(data) > _MOST_ROWS:
-            # The extremes are where a formula is likeliest to leave its domain.
-            extremes = [*data.inputs.argmin(axis=0), *data.inputs.argmax(axis=0)]
-            data = data.take(np.union1d(rng.choice(len(data), _MOST_ROWS, replace=False), extremes))
+        data = data.sample(_MOST_ROWS, rng)
         self.objective = Objective(data, settings)
         self.arena = Arena(data, self.objective.weights, self.language, meter)
         self.archive = Archive(_DEPTH, self.objective.least_error)

@@ -41,12 +41,14 @@ def precision_of(target: Floats) -> float:
     """The relative error that an exact law shows on these values, given the digits that they were saved with."""
     sizes = np.abs(target[target != 0][:200])
     mantissas = sizes / 10 ** np.floor(np.log10(sizes))
-    for digits in range(1, 15):
-        shifted = mantissas * 10 ** (digits - 1)
-        if np.allclose(shifted, np.rint(shifted), rtol=1e-15, atol=0):
-            # Fewer digits are those of a measurement, which no formula explains to the last.
-            return 3.0 * 10.0 ** (1 - digits) if digits >= _FEWEST_DIGITS else 10 * EXACT
-    return 10 * EXACT
+    shifted = (mantissas * 10.0 ** (digits - 1) for digits in range(1, 15))
+    digits = next((i for i, whole in enumerate(shifted, 1) if np.allclose(whole, np.rint(whole), 1e-15, 0)), 16)
+    # Fewer digits are those of a measurement, which no formula explains to the last.
+    if digits < _FEWEST_DIGITS:
+        return 10 * EXACT
+    # In 101325 ± 200, most of the digits say nothing about the law.
+    variation = float(np.ptp(target) / np.abs(target).max())
+    return max(min(3 * 10.0 ** (1 - digits), 1e-4 * variation), 10 * EXACT)
 
 
 def description_lengths(log_errors: Floats, traits: Traits, n_rows: int) -> Floats:

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.freeing import freed_for
 from hgsfi_dist.data.measures import Measures, explained
-from hgsfi_dist.data.problems import values_of
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats, Forest, Ints, Tree, constant, flatten
+from hgsfi_dist.expression.values import freed_for, values_of
 from hgsfi_dist.kernels import fits
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.rows import Rows

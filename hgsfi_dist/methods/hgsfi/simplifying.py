@@ -3,9 +3,10 @@
 import math
 
 from hgsfi_dist.expression.primitives import Op, ops_named
-from hgsfi_dist.expression.simplify import drop_idle_protection, simplify
+from hgsfi_dist.expression.simplify import simplify
 from hgsfi_dist.expression.terms import computed
 from hgsfi_dist.expression.tree import Expr, Floats, Tree, constant, depth, flatten, fold
+from hgsfi_dist.expression.values import drop_idle_protection
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
 from hgsfi_dist.methods.tidying import tidied
 

@@ -24,7 +24,8 @@ def prepare() -> None:
 
 @np.errstate(all="ignore")  # a model that overflows gets an infinite error, and never wins
 def search(data: Dataset, settings: MisoSettings, seed: int, meter: Meter) -> Outcome:
-    rows = _sample(data, settings.max_rows, seed)
+    # The sample holds each input's extremes, so no row of the table lies outside the box.
+    rows = data.sample(settings.max_rows, np.random.default_rng([seed, len(data)]))
     table = blend.Blend(rows, settings)
     breeder = Breeder(table, data.names, settings, seed, meter)
     record = _Record(table, rows, meter)
@@ -35,14 +36,6 @@ def search(data: Dataset, settings: MisoSettings, seed: int, meter: Meter) -> Ou
     fit = Measures(predict.predict(tree, data.inputs) + settings.dead_zone_centre, data.target, data.weights)
     fitness, history = fit.dead_zone_fitness(settings.dead_zone), np.array(record.history, GENERATION)
     return Outcome(tree, fitness, meter.stop_reason or "max_generations", history, front)
-
-
-def _sample(data: Dataset, count: int, seed: int) -> Dataset:
-    """With the rows that hold each input's extremes, so that no row of the table lies outside the box."""
-    if len(data) <= count:
-        return data
-    drawn = np.random.default_rng([seed, len(data)]).choice(len(data), count, replace=False)
-    return data.take(np.union1d(drawn, [data.inputs.argmin(axis=0), data.inputs.argmax(axis=0)]))
 
 
 class _Record:
