@@ -18,7 +18,7 @@ from sklearn.utils.validation import (
 )
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.measures import Measures
+from hgsfi_dist.data.measures import Measures, check_squarable
 from hgsfi_dist.data.names import aliases, listed
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.export import to_latex, to_sympy
@@ -149,6 +149,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"X has {inputs.shape[1]:,} columns; the limit is {_MAX_COLUMNS:,}")
         _check_finite(inputs, self._columns(), X)
         _check_finite(target[:, None], ["y"], y)
+        check_squarable(target)
         data = Dataset(aliases(self._columns()), inputs, target)
         if sample_weight is not None:
             data = _weighted(data, sample_weight)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hgsfi_dist.cli.options import unknown
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.measures import Measures
+from hgsfi_dist.data.measures import Measures, check_squarable
 from hgsfi_dist.data.names import aliases
 from hgsfi_dist.data.problems import Criterion, Figures, GeneratedProblem, Problem, Published, TableProblem, Truth
 from hgsfi_dist.errors import InputError
@@ -78,7 +78,9 @@ def _generated(name: str, formula: str, ranges: Any, plain: _Fields) -> Generate
     truth = Truth(formula, names, tuple((low, high) for low, high in ends))
     problem = GeneratedProblem(name=name, target_name=plain.target, truth=truth, points=plain.points, grid=plain.grid)
     # Making a sample also refuses a formula that is not finite on its ranges.
-    if not np.ptp(problem.sample(0, 0.0).clean_target):
+    target = problem.sample(0, 0.0).clean_target
+    check_squarable(target)
+    if not np.ptp(target):
         raise InputError("the formula is constant on these ranges")
     return problem
 

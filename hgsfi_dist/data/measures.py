@@ -5,7 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats
+
+LARGEST = 1e130  # past this or its reciprocal, squared residuals overflow or vanish
 
 
 class Measures:
@@ -66,3 +69,8 @@ class Measures:
 def explained(residual: float, total: float) -> float:
     """The share of a total that a model accounts for; NaN if there was nothing to account for."""
     return 1 - residual / total if total else math.nan
+
+
+def check_squarable(target: Floats) -> None:
+    if (largest := np.abs(target).max()) and not 1 / LARGEST < largest < LARGEST:
+        raise InputError(f"the target's values reach {largest:.3g}, too extreme to square; change their unit")

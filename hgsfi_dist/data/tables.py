@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.measures import check_squarable
 from hgsfi_dist.data.names import aliases, find_name, listed, loosely
 from hgsfi_dist.data.table_checks import complete_rows, refuse_bad_cells, refuse_totals
 from hgsfi_dist.data.table_columns import Column, Grid
@@ -138,6 +139,7 @@ def _check_row_count(count: int, dropped: int) -> None:
 
 
 def _check_target(name: str, values: Floats, training: Floats) -> None:
+    check_squarable(values)
     if values.min() == values.max():
         raise InputError(f"the target {name!r} is constant, {values[0]:g} in every row, so there is nothing to find")
     if training.min() == training.max():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.measures import check_squarable
 from hgsfi_dist.data.names import aliases, find_name, listed, loosely
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in, parse
@@ -24,7 +25,6 @@ from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.kernels.rows import Rows
 
 MAX_CONSTANTS = 100
-_LARGEST = 1e130  # past this or its reciprocal, squared residuals overflow or vanish
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +141,7 @@ def fit_reading(reading: Reading, data: Dataset, start: Mapping[str, float], set
     names = reading.constants
     if len(data) < len(names):
         raise InputError(f"too few rows: {len(data)} cannot determine {len(names)} constants")
-    if (largest := np.abs(data.target).max()) and not 1 / _LARGEST < largest < _LARGEST:
-        raise InputError(f"the target's values reach {largest:.3g}, too extreme to square; change their unit")
+    check_squarable(data.target)
     for name, value in start.items():
         if not (isinstance(value, float | Real) and math.isfinite(value)):
             raise InputError(f"start: {name} must be a finite number, not {value!r}")

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.measures import LARGEST
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.methods.frontier.genome.broods import Traits
@@ -73,7 +74,8 @@ class Objective:
         if settings.loss == "relative":
             sizes = np.abs(data.target)
             # A target of zero has no relative error, so it counts like the smallest other one.
-            weights = weights / np.maximum(sizes, sizes[sizes > 0].min(initial=sizes.max() or 1.0)) ** 2
+            smallest = sizes[sizes > 1 / LARGEST].min(initial=sizes.max() or 1.0)
+            weights = weights / np.maximum(sizes, smallest) ** 2
         self.weights = unit_weights(data, weights, 1 if self._absolute else 2)
         self.least_error = EXACT if self._absolute else EXACT**2
         self.precision = precision_of(data.target)
