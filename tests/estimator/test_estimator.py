@@ -181,3 +181,10 @@ def test_ctrl_c_ends_an_endless_fit_and_keeps_the_last_one(frame, y, method, mon
 def test_bad_parameters(frame, y, changes, message):
     with pytest.raises(InputError, match=message):
         quick(**changes).fit(frame, y)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_a_target_too_extreme_to_square_is_refused(scale):
+    inputs = np.arange(1.0, 9.0)[:, None]
+    with pytest.raises(ValueError, match="too extreme to square"):
+        SymbolicRegressor().fit(inputs, scale * inputs[:, 0])

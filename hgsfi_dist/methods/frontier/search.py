@@ -72,7 +72,8 @@ def _steps_of(tasks: list[Task], front: Front, meter: Meter) -> Iterator[tuple[V
 
     def delegate_after(position: int) -> None:
         own = [later for later in range(position, len(tasks)) if later not in away]
-        for later in own[1:]:
+        # This core keeps the next two, so that it seldom has to wait for a helper.
+        for later in own[2:]:
             if not tasks[later].inherits:
                 if (delegated := meter.fitter.delegate(all_steps, tasks[later].assignment)) is None:
                     return
