@@ -32,14 +32,19 @@ def _against_fixed(work: str, plan: Plan) -> tuple[Figure, float]:
     return Figure(f"Time of auto over the better fixed choice: {work}", measured, "at most 1.05"), auto
 
 
+def _speed_up(work: str, on_one: float, on_two: float) -> Figure:
+    measured = f"{on_one / on_two:.2f} times ({on_one:.1f} s and {on_two:.1f} s, Ray's start included)"
+    return Figure(f"{work} on 100,000 rows: two cores against one", measured, "1.6 times")
+
+
 def measure(scale: float = 1.0) -> list[Figure]:
     _seconds(_plan(100, 1, 1), 1, False)  # compiles, and imports Ray
     large = _plan(100_000, 1, max(1, int(14 * scale)))
     choice, on_two = _against_fixed("one run on 100,000 rows", large)
-    on_one = _seconds(large, 1, "auto")
-    speed_up = f"{on_one / on_two:.2f} times ({on_one:.1f} s and {on_two:.1f} s, Ray's start included)"
+    long = _plan(100_000, 1, max(1, int(50 * scale)))
     return [
-        Figure("One run on 100,000 rows: two cores against one", speed_up, "1.6 times"),
+        _speed_up("A short run", _seconds(large, 1, "auto"), on_two),
+        _speed_up("A longer run", _seconds(long, 1, "auto"), _seconds(long, 2, "auto")),
         choice,
         _against_fixed("one run on 100 rows", _plan(100, 1, int(300 * scale)))[0],
         _against_fixed("41 runs on 100 rows", _plan(100, 41, int(20 * scale) + 1))[0],
