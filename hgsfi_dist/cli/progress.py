@@ -14,7 +14,7 @@ from hgsfi_dist.batch.options import Progress
 from hgsfi_dist.text import printable
 
 _SECONDS_BETWEEN_LINES = 5.0
-_RUNS_FOR_A_PACE = 20
+_RUNS_FOR_A_PACE, _SECONDS_FOR_A_PACE = 20, 3.0
 
 
 def say(line: str) -> None:
@@ -38,17 +38,17 @@ class Pace:
         if progress.failed:
             parts.append(f"{progress.failed:,} failed")
         ended, left = progress.done - progress.reused, progress.planned - progress.done
-        if ended and left:
-            parts.append(f"{timedelta(seconds=round(left * self._seconds_per_run(ended)))} left")
+        if ended and left and (pace := self._seconds_per_run(ended)) is not None:
+            parts.append(f"{timedelta(seconds=round(left * pace))} left")
         return ", ".join(parts)
 
-    def _seconds_per_run(self, ended: int) -> float:
+    def _seconds_per_run(self, ended: int) -> float | None:
         now = self._clock()
         self._first_end = since, before = self._first_end or (now, ended)
         # Starting and compiling happen once, so they are left out as soon as enough runs allow it.
         if ended - before >= _RUNS_FOR_A_PACE:
             return (now - since) / (ended - before)
-        return (now - self._started) / ended
+        return (now - self._started) / ended if now - since >= _SECONDS_FOR_A_PACE else None
 
 
 Show = Callable[[Progress], None]

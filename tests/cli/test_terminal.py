@@ -80,7 +80,7 @@ def test_help_and_refusals_import_nothing_heavy():
 def test_time_left_leaves_out_stored_runs_and_the_start_up():
     pace = Pace(iter([0, 40, 90]).__next__)
     assert pace.describe(Progress(1000, 500)) == "500/1,000 runs, 500 already stored"
-    pace.describe(Progress(1000, 500, 1))
+    assert "left" not in pace.describe(Progress(1000, 500, 1))
     assert pace.describe(Progress(1000, 500, 100, 1)).endswith("1 failed, 0:03:20 left")
 
 
