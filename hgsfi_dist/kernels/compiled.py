@@ -2,7 +2,7 @@
 
 Numba's own cache misses an edit to a callee in another file, and two processes that fill it at once can corrupt
 it. So the cache folder is keyed on the sources and the CPU, each entry point has one signature, and it is compiled
-or loaded under a file lock.
+under a file lock. Loading takes none, or a node's workers would queue for it.
 """
 
 import hashlib
@@ -10,7 +10,9 @@ import inspect
 import logging
 import os
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -38,6 +40,7 @@ _SHARED_SOURCES = (
 )
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER_OPTIONS = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True}
+_one_thread = threading.Lock()  # Numba's cache folder is a global setting
 
 
 def array_of(dtype: Any, dimensions: int = 1, *, writable: bool = False, layout: str = "C") -> Any:
@@ -79,14 +82,19 @@ class Entry(Generic[P, R]):
 
     def load(self) -> Callable[P, R]:
         if self._compiled is None:
-            folder = _cache_folder(Path(inspect.getfile(self._function)).parent)
-            with FileLock(folder / "lock"), event.install_listener("numba:compile", _Announcer()):
-                usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            source = Path(inspect.getfile(self._function))
+            # Numba keeps a cache for each copy of a source file, until that is touched.
+            copy = hashlib.sha256(repr((source, source.stat().st_mtime_ns)).encode()).hexdigest()[:16]
+            done = _cache_folder(source.parent) / f"{self._function.__name__}-{copy}.done"
+            lock = nullcontext() if done.exists() else FileLock(done.with_name("lock"))
+            with _one_thread, lock, event.install_listener("numba:compile", _Announcer()):
+                usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(done.parent)
                 try:
                     compile_ = numba.njit([self._arguments], cache=True, nogil=True, **_OPTIONS)
                     self._compiled = cast(Callable[P, R], compile_(self._function))
                 finally:
                     numba.config.CACHE_DIR = usual
+            done.touch()
         return self._compiled
 
 
@@ -110,7 +118,8 @@ def _announce() -> None:
 @cache
 def _cache_folder(package: Path) -> Path:
     cpu = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
-    digest = hashlib.sha256(repr((cpu, sys.version, numba.__version__)).encode())
+    chosen_cpu = numba.config.CPU_NAME, numba.config.CPU_FEATURES
+    digest = hashlib.sha256(repr((cpu, chosen_cpu, sys.version, numba.__version__)).encode())
     for source in (*_SHARED_SOURCES, *sorted(package.glob("*.py"))):
         digest.update(source.read_bytes())
     root = Path(os.environ.get("HGSFI_CACHE") or user_cache_path("hgsfi-dist"))

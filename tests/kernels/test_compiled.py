@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+from filelock import FileLock
+
 ENTRY = """
 from callee import amount
 from hgsfi_dist.kernels.compiled import INT, entry
@@ -41,3 +43,11 @@ def test_one_process_compiles_and_an_edit_to_a_callee_is_noticed(tmp_path):
 def test_a_cache_that_cannot_be_written_is_named(tmp_path):
     write_sources(tmp_path, 10)
     assert "set HGSFI_CACHE" in start(tmp_path, tmp_path / "callee.py/cache").communicate()[1]
+
+
+def test_loading_does_not_wait_for_the_lock(tmp_path):
+    write_sources(tmp_path, 10)
+    start(tmp_path, tmp_path / "cache").communicate()
+    [lock] = (tmp_path / "cache").glob("*/lock")
+    with FileLock(lock):
+        assert start(tmp_path, tmp_path / "cache").communicate(timeout=60) == ("11\n", "")
