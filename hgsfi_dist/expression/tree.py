@@ -17,7 +17,7 @@ Ints: TypeAlias = NDArray[np.int64]
 Tree: TypeAlias = NDArray[Any]
 T = TypeVar("T")
 
-NODE = np.dtype([("value", "f8"), ("length", "i4"), ("slot", "i2"), ("op", "i2")], align=True)
+NODE = np.dtype([("value", "f8"), ("length", "i4"), ("slot", "i2"), ("op", "u2")], align=True)
 MAX_NODES = 1000
 MAX_DEPTH = 100
 
@@ -27,6 +27,7 @@ FREE = -1
 FIXED = -2
 
 _OPS = tuple(Op)
+_NO_BYTES = np.empty(0, f"V{NODE.itemsize}")
 
 
 class Expr(NamedTuple):
@@ -92,6 +93,11 @@ def with_free_constants(tree: Tree) -> Tree:
     return freed
 
 
+def joined(parts: Sequence[Tree]) -> Tree:
+    """In a new array. NumPy copies structured arrays field by field, far slower than it copies their bytes."""
+    return np.concatenate([_NO_BYTES, *(part.view(_NO_BYTES.dtype) for part in parts)]).view(NODE)
+
+
 class Forest(NamedTuple):
     """Many trees in one array. Tree `i` is `nodes[starts[i] : starts[i + 1]]`."""
 
@@ -109,9 +115,8 @@ class Forest(NamedTuple):
     @classmethod
     def _packed(cls, parts: Sequence[Tree], sizes: Sequence[int] | Ints) -> Self:
         starts = np.zeros(len(sizes) + 1, np.int64)
-        np.cumsum(sizes, out=starts[1:])
-        # NumPy joins structured arrays field by field, far slower than it joins their bytes.
-        return cls(np.frombuffer(bytearray().join(part.tobytes() for part in parts), NODE), starts)
+        np.add.accumulate(np.asarray(sizes, np.int64), out=starts[1:])
+        return cls(joined(parts), starts)
 
     @property
     def n_trees(self) -> int:
@@ -132,7 +137,7 @@ class Forest(NamedTuple):
         return Forest(self.nodes[starts[0] : starts[-1]], starts - starts[0])
 
     def take(self, chosen: Ints) -> "Forest":
-        sizes = self.sizes[chosen]
-        starts = np.concatenate(([0], np.cumsum(sizes)))
-        sources = np.repeat(self.starts[chosen] - starts[:-1], sizes) + np.arange(starts[-1])
+        sizes, starts = self.sizes[chosen], np.zeros(len(chosen) + 1, np.int64)
+        np.add.accumulate(sizes, out=starts[1:])
+        sources = (self.starts[chosen] - starts[:-1]).repeat(sizes) + np.arange(starts[-1])
         return Forest(self.nodes.take(sources), starts)

@@ -4,6 +4,7 @@
 
 - `values`, `step`: where its values are. A subtree without variables is uniform, and has a step of 0.
 - `moves`: 1 if the strip spans all rows, 0 if each block overwrites it.
+- `slopes`: where the forward sweep leaves its derivative by its operand, laid out like the values; or 0.
 - `live`: whether it depends on a free constant. Only live nodes change during a fit, or have an `adjoint`.
 """
 
@@ -13,12 +14,21 @@ from hgsfi_dist.expression.primitives import ARITY, PRIMITIVES, Op
 from hgsfi_dist.expression.tree import FIXED, FREE, Floats, Tree
 from hgsfi_dist.kernels.compiled import kernel
 from hgsfi_dist.kernels.lanes import Lanes
-from hgsfi_dist.kernels.row_loops import VECTOR, apply_primitive, chain_rule, copy_rows, row_loop
+from hgsfi_dist.kernels.row_loops import (
+    SLOPE_WITH_VALUE,
+    VECTOR,
+    apply_primitive,
+    apply_with_slope,
+    chain_rule,
+    copy_rows,
+    row_loop,
+)
 from hgsfi_dist.kernels.rows import FIRST_INPUT, LANES
 from hgsfi_dist.kernels.workspace import BLOCK, RESIDENT, Workspace
 
 _ARITY = np.array(ARITY)
-_CONSTANT, _VARIABLE = int(Op.CONSTANT), int(Op.VARIABLE)
+_CONSTANT, _VARIABLE, _MUL = int(Op.CONSTANT), int(Op.VARIABLE), int(Op.MUL)
+_KEEPS_SLOPE = np.array([op in SLOPE_WITH_VALUE for op in Op])
 # By 2*opcode + operand: the derivative is 1, so the operand can share its parent's adjoint.
 _PASSES_THROUGH = np.array([op in PRIMITIVES and PRIMITIVES[op].slopes[i:][:1] == (1,) for op in Op for i in (0, 1)])
 
@@ -34,11 +44,16 @@ def strip_of(work: Workspace, node: int, first_row: int) -> tuple[int, int]:
 
 
 @kernel
-def plan(tree: Tree, columns: Floats, work: Workspace, may_reside: bool) -> int:
+def _slopes_of(work: Workspace, node: int, first_row: int) -> tuple[int, int]:
+    return work.slopes[node] + 8 * first_row * work.moves[node], VECTOR
+
+
+@kernel
+def plan(tree: Tree, columns: Floats, work: Workspace, fitting: bool) -> int:
     """Lay out the values of a tree. Returns the address of the first unused strip."""
     n_rows = columns.shape[1]
-    work.resident = may_reside and n_rows * len(tree) <= RESIDENT
-    unused = address_of(work.strips)
+    work.resident = fitting and n_rows * len(tree) <= RESIDENT
+    unused, strip_bytes = address_of(work.strips), 8 * (n_rows if work.resident else BLOCK)
     n_order = n_live = n_constant_nodes = 0
     for i in range(len(tree)):
         node = tree[i]
@@ -53,9 +68,13 @@ def plan(tree: Tree, columns: Floats, work: Workspace, may_reside: bool) -> int:
         else:
             left = work.left[i] = i - 1 - (tree[i - 1].length if _ARITY[node.op] == 2 else 0)
             live = (work.live[left] | work.live[i - 1]) != 0
+            work.slopes[i] = 0
             if work.step[left] | work.step[i - 1]:
                 values, step, moves = unused, VECTOR, work.resident
-                unused += 8 * (n_rows if work.resident else BLOCK)
+                unused += strip_bytes
+                if fitting and live and _KEEPS_SLOPE[node.op]:
+                    work.slopes[i] = unused
+                    unused += strip_bytes
             work.order[n_order] = work.live_order[n_live] = i
             n_order += 1
             n_live += live
@@ -126,7 +145,11 @@ def forward(tree: Tree, work: Workspace, first_row: int, vectors: int, only_live
     for k in range(work.n_live if only_live else work.n_order):
         i = work.live_order[k] if only_live else work.order[k]
         operands = strip_of(work, work.left[i], first_row), strip_of(work, i - 1, first_row)
-        apply_primitive(tree[i].op, vectors if work.step[i] else 1, operands, (strip_of(work, i, first_row),))
+        values = strip_of(work, i, first_row)
+        if work.slopes[i]:
+            apply_with_slope(tree[i].op, vectors, (operands[0],), (values, _slopes_of(work, i, first_row)))
+        else:
+            apply_primitive(tree[i].op, vectors if work.step[i] else 1, operands, (values,))
 
 
 @kernel
@@ -135,11 +158,14 @@ def backward(tree: Tree, work: Workspace, first_row: int, vectors: int) -> None:
     for k in range(work.n_live - 1, -1, -1):
         i = work.live_order[k]
         u, v = strip_of(work, work.left[i], first_row), strip_of(work, i - 1, first_row)
+        rule = int(tree[i].op)
+        if work.slopes[i]:  # then the chain rule is that of u times the slope
+            rule, v = _MUL, _slopes_of(work, i, first_row)
         known = u, v, strip_of(work, i, first_row), (work.adjoint[i], VECTOR)
         for operand in range(_ARITY[tree[i].op]):
             child = i - 1 if operand else work.left[i]
             if work.live[child] and work.adjoint[child] != work.adjoint[i]:
-                chain_rule(2 * tree[i].op + operand, vectors, known, ((work.adjoint[child], VECTOR),))
+                chain_rule(2 * rule + operand, vectors, known, ((work.adjoint[child], VECTOR),))
 
     for column in range(work.n_constants):
         if work.appearances[column] != 1:

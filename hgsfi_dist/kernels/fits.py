@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numba
 import numpy as np
 
-from hgsfi_dist.expression.tree import NODE, Floats, Forest, Ints, Tree
+from hgsfi_dist.expression.tree import NODE, Floats, Forest, Ints, Tree, joined
 from hgsfi_dist.kernels import predict
 from hgsfi_dist.kernels.compiled import FLOAT, INT, INTS, array_of, entry
 from hgsfi_dist.kernels.levenberg_marquardt import LmSettings, Stop, fit_tree
@@ -35,7 +35,7 @@ class Fits(NamedTuple):
 
 def fit_forest(forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
     """A tree's result depends on nothing but that tree, so a forest may be split in any way."""
-    nodes = np.frombuffer(bytearray(forest.nodes.tobytes()), NODE)
+    nodes = joined([forest.nodes])
     sums, counts = np.empty((2, forest.n_trees)), np.empty((2, forest.n_trees), np.int64)
     _fit_forest(nodes, forest.starts, rows.columns, settings, workspace(), sums, counts)
     return Fits(Forest(nodes, forest.starts), sums[0], sums[1], counts[0], counts[1])

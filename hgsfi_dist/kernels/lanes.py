@@ -50,9 +50,13 @@ class Lanes:
     __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "lshr")
     __lt__, __gt__ = _comparison("<"), _comparison(">")
     __eq__ = _comparison("==")  # type: ignore[assignment]
+    __hash__ = object.__hash__
 
     def __neg__(self) -> "Lanes":
         return Lanes(self.builder, self.builder.fneg(self.value))
+
+    def __invert__(self) -> "Lanes":
+        return Lanes(self.builder, self.builder.not_(self.value))
 
     @classmethod
     def filled(cls, builder: Any, scalar: Any) -> "Lanes":

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hgsfi_dist.expression.primitives import PRIMITIVES, Primitive
+from hgsfi_dist.expression.primitives import PRIMITIVES, Op, Primitive
 from hgsfi_dist.kernels import vector_math
 from hgsfi_dist.kernels.lanes import DOUBLES, Lanes
 from hgsfi_dist.kernels.rows import LANES
@@ -91,10 +91,22 @@ def _value_body(primitive: Primitive) -> Body:
     return lambda *operands: [primitive.value(vector_math, *operands[: primitive.arity])]
 
 
+def _slope(primitive: Primitive, operand: int, *operands_and_value: Lanes) -> Any:
+    slope = primitive.slopes[operand]
+    return slope(vector_math, *operands_and_value) if callable(slope) else slope
+
+
+def _value_and_slope_body(primitive: Primitive) -> Body:
+    def body(u: Lanes) -> list[Lanes]:
+        value = primitive.value(vector_math, u)
+        return [value, _slope(primitive, 0, u, value)]
+
+    return body
+
+
 def _chain_body(primitive: Primitive, operand: int) -> Body:
     def body(u: Lanes, v: Lanes, w: Lanes, adjoint: Lanes) -> list[Lanes]:
-        slope = primitive.slopes[operand]
-        product = adjoint * (slope(vector_math, *(u, v)[: primitive.arity], w) if callable(slope) else slope)
+        product = adjoint * _slope(primitive, operand, *(u, v)[: primitive.arity], w)
         # A row where a finite model has no finite derivative, as after 1/exp(1000), does not steer the fit.
         return [vector_math.where(vector_math.abs(product) < float("inf"), product, 0.0)]
 
@@ -103,6 +115,10 @@ def _chain_body(primitive: Primitive, operand: int) -> Body:
 
 # The case is the opcode. Reads (u, v); writes the primitive's value.
 apply_primitive = _switched_loop({op: _value_body(primitive) for op, primitive in PRIMITIVES.items()})
+
+# Their slopes are dear on their own, and nearly free along with their values. Reads u; writes both.
+SLOPE_WITH_VALUE = (Op.SIN, Op.COS)
+apply_with_slope = _switched_loop({op: _value_and_slope_body(PRIMITIVES[op]) for op in SLOPE_WITH_VALUE})
 
 # The case is 2*opcode + operand. Reads (u, v, the value, its adjoint); writes the operand's adjoint.
 chain_rule = _switched_loop(

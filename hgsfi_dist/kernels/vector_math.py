@@ -6,7 +6,7 @@ polynomials and tables while the kernels compile.
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from hgsfi_dist.kernels.lanes import Lanes, Operand
@@ -50,8 +50,7 @@ def clip(x: Lanes, low: float, high: float) -> Lanes:
 
 
 def exp(x: Lanes) -> Lanes:
-    growth, doublings = _exp_parts(x)
-    return _times_power_of_two(1 + growth, doublings)
+    return _scaled_exp(x)
 
 
 def log(x: Lanes) -> Lanes:
@@ -64,9 +63,8 @@ def power(base: Lanes, exponent: Lanes) -> Lanes:
     magnitude = abs(base)
     high, low = _long_log(magnitude)
     product = exponent * high
-    error = fma(exponent, low, fma(exponent, high, -product))
-    growth, doublings = _exp_parts(product, where(abs(product) < 1000, error, 0.0))
-    value = where((exponent == 0) | (magnitude == 1), 1.0, _times_power_of_two(1 + growth, doublings))
+    value = _scaled_exp(product, fma(exponent, low, fma(exponent, high, -product)))
+    (value,) = (~(product == product)).rarely(lambda: [where((exponent == 0) | (magnitude == 1), 1.0, value)], [value])
 
     def with_sign() -> list[Lanes]:
         half = exponent * 0.5
@@ -105,56 +103,64 @@ def arccos(x: Lanes) -> Lanes:
 
 
 def cosh(x: Lanes) -> Lanes:
-    half = _half_exp(abs(x))
+    half = _scaled_exp(abs(x), halvings=1)
     return half + 0.25 / half
 
 
 def sinh(x: Lanes) -> Lanes:
-    half, square = _half_exp(abs(x)), x * x
+    half, square = _scaled_exp(abs(x), halvings=1), x * x
     series = fma(x * square, _polynomial(square, _sinh_series, 0, 1, 7), x)
     return where(square < 1, series, copysign(half - 0.25 / half, x))
 
 
 def tanh(x: Lanes) -> Lanes:
     growth, doublings = _exp_parts(2 * clip(abs(x), 0, 20))
-    scale = _power_of_two(doublings)
+    scale = _doubled(x.like(1.0), doublings)
     exp_minus_one = fma(growth, scale, scale - 1)
     return copysign(exp_minus_one / (exp_minus_one + 2), x)
 
 
 def _exp_parts(x: Lanes, tail: Lanes | None = None) -> tuple[Lanes, Lanes]:
-    """(g, k) such that exp(x + tail) = (1 + g) * 2**k."""
-    x = clip(x, -750, 750)
-    doublings = fma(x, 1 / math.log(2), _ROUNDER) - _ROUNDER
-    rest = _minus_multiple(x, doublings, _split(_ln2, 2))
+    """(g, k + _ROUNDER) such that exp(x + tail) = (1 + g) * 2**k."""
+    doublings = fma(x, 1 / math.log(2), _ROUNDER)
+    rest = _minus_multiple(x, doublings - _ROUNDER, _split(_ln2, 2))
     if tail is not None:
         rest = rest + tail
     return fma(rest * rest, _polynomial(rest, _exp_series, -0.3466, 0.3467, 10), rest), doublings
 
 
-def _power_of_two(k: Lanes) -> Lanes:
-    return ((k + (_ROUNDER + 1023)).bits() << 52).doubles()
+def _doubled(x: Lanes, doublings: Lanes) -> Lanes:
+    """Adds to the exponent field, so the result must be a normal number."""
+    return (x.bits() + (doublings.bits() << 52)).doubles()
 
 
-def _times_power_of_two(x: Lanes, k: Lanes) -> Lanes:
-    """Two steps reach the subnormals and infinity, which one exponent field cannot."""
-    half = fma(k, 0.5, _ROUNDER) - _ROUNDER
-    return x * _power_of_two(half) * _power_of_two(k - half)
+def _scaled_exp(x: Lanes, tail: Lanes | None = None, halvings: int = 0) -> Lanes:
+    growth, doublings = _exp_parts(x, tail)
+    doublings = doublings - halvings
+
+    def in_two_steps() -> list[Lanes]:
+        """These reach the subnormals and infinity."""
+        shift = copysign(256.0, x)
+        value = _doubled(1 + growth, doublings - shift) * _doubled(x.like(1.0), shift + _ROUNDER)
+        return [where(abs(x) < 750, value, where(x < 0, 0.0, x * math.inf))]
+
+    return (~(abs(x) < 700)).rarely(in_two_steps, [_doubled(1 + growth, doublings)])[0]
 
 
-def _half_exp(x: Lanes) -> Lanes:
-    growth, doublings = _exp_parts(x)
-    return _times_power_of_two(1 + growth, doublings - 1)
+def _is_abnormal(x: Lanes) -> Lanes:
+    """Anything but a positive normal number. Infinity and NaN overflow the sum."""
+    return x.bits() + 2**52 < 2**53
 
 
 def _log_parts(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """(e, f, s) such that x = (1 + f) * 2**e with 1 + f within √2 of 1, and log(1 + f) = 2 artanh(s)."""
-    subnormal = x < 2.0**-1022
+    bias = x.like(2.0**52 + 1023)
+    x, bias = _is_abnormal(x).rarely(lambda: [x * 2.0**54, bias + 54], [x, bias])
     root_half = x.like(math.sqrt(0.5)).bits()
-    shifted = where(subnormal, x * 2.0**54, x).bits() + (x.like(1.0).bits() - root_half)
+    shifted = x.bits() + (x.like(1.0).bits() - root_half)
     biased = ((shifted >> 52) | x.like(2.0**52).bits()).doubles()
     fraction = ((shifted & _MANTISSA) + root_half).doubles() - 1
-    return biased - where(subnormal, 2.0**52 + 1077, 2.0**52 + 1023), fraction, fraction / (2 + fraction)
+    return biased - bias, fraction, fraction / (2 + fraction)
 
 
 def _log_rest(ratio: Lanes) -> Lanes:
@@ -163,7 +169,10 @@ def _log_rest(ratio: Lanes) -> Lanes:
 
 
 def _with_log_limits(x: Lanes, value: Lanes) -> Lanes:
-    return where(x > 0, where(x < math.inf, value, x), where(x == 0, -math.inf, math.nan))
+    def limits() -> list[Lanes]:
+        return [where(x > 0, where(x < math.inf, value, x), where(x == 0, -math.inf, math.nan))]
+
+    return _is_abnormal(x).rarely(limits, [value])[0]
 
 
 def _long_log(x: Lanes) -> tuple[Lanes, Lanes]:
@@ -178,6 +187,7 @@ def _long_log(x: Lanes) -> tuple[Lanes, Lanes]:
     return _with_log_limits(x, total), (head - total) + tail
 
 
+@lru_cache(1)  # so that a loop which wants both the sine and the cosine reduces its angle once
 def _quadrant_parts(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """(sin r, cos r, n) such that x = n π/2 + r. Only the low bits of n are meaningful."""
     rounded = fma(x, 2 / math.pi, _ROUNDER)

@@ -6,6 +6,7 @@ from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Forest, free_constants, with_free_constants
 from hgsfi_dist.kernels.fits import Fits, LmSettings, Stop, fit_forest
 from hgsfi_dist.kernels.rows import Rows
+from hgsfi_dist.kernels.workspace import RESIDENT
 
 TIGHT = LmSettings(200, absolute_tolerance=0.0, scale_damping=True)
 
@@ -35,19 +36,29 @@ def figure_7(model, derivatives, constants, y, limit):
     return constants, error, iteration
 
 
+MODELS = {
+    "1*exp(-4*x)": ([1, -4], [3, -0.7], np.exp, np.exp),
+    "1*sin(0.5*x)": ([1, 0.5], [3, 0.9], np.sin, np.cos),
+    "0.1*cos(2*x)": ([0.1, 2], [3, 1.3], np.cos, lambda u: -np.sin(u)),
+}
+
+
+@pytest.mark.parametrize("formula", MODELS)
 @pytest.mark.parametrize("limit", [1, 5, 50])
-@pytest.mark.parametrize("n_rows", [7, 300, 60_001], ids=["one vector", "kept in cache", "streamed"])
-def test_the_default_fit_follows_figure_7_step_by_step(n_rows, limit):
+@pytest.mark.parametrize("n_rows", [7, 300, RESIDENT // 6 + 1], ids=["one vector", "values kept", "streamed"])
+def test_the_default_fit_follows_figure_7_step_by_step(n_rows, limit, formula):
+    start, (scale, rate), f, slope = MODELS[formula]
     x = np.linspace(0, 5, n_rows)
-    y = 3 * np.exp(-0.7 * x) + np.random.default_rng(0).normal(0, 0.1, n_rows)
+    y = scale * f(rate * x) + np.random.default_rng(0).normal(0, 0.1, n_rows)
     expected, error, iterations = figure_7(
-        lambda a, b: a * np.exp(b * x), lambda a, b: (np.exp(b * x), a * x * np.exp(b * x)), np.array([1, -4]), y, limit
+        lambda a, b: a * f(b * x), lambda a, b: (f(b * x), a * x * slope(b * x)), np.array(start), y, limit
     )
-    constants, fits = fit(free("1*exp(-4*x)"), x, y, LmSettings(limit))
+    constants, fits = fit(free(formula), x, y, LmSettings(limit))
     np.testing.assert_allclose(constants, expected, rtol=1e-7)
     assert fits.squared[0] == pytest.approx(error)
-    assert fits.absolute[0] == pytest.approx(np.abs(y - expected[0] * np.exp(expected[1] * x)).sum())
-    assert fits.iterations[0] == iterations
+    assert fits.absolute[0] == pytest.approx(np.abs(y - expected[0] * f(expected[1] * x)).sum())
+    # At a minimum, Figure 7 uses up its iterations, and the kernel stops.
+    assert (limit if fits.stop[0] == Stop.NO_BETTER_STEP else fits.iterations[0]) == iterations
 
 
 def test_a_weight_counts_as_repeated_rows():
