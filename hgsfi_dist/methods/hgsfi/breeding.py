@@ -61,10 +61,13 @@ class Breeder:
             winners: Ints = rivals[np.arange(count), errors[rivals].argmin(axis=1)]
             return winners
         fitness = normalised_performance(errors)
-        wheel = np.cumsum(fitness / fitness.max() if fitness.any() else np.ones(len(errors)))
+        best = fitness[fitness.argmax()]
+        wheel = np.add.accumulate(fitness / best if best else np.ones(len(errors)))
         # Evenly spaced pointers give each individual its expected number of copies, rounded up or down.
         pointers = (np.arange(count) + self._random.random()) * (wheel[-1] / count)
-        return self._random.permutation(wheel[:-1].searchsorted(pointers, "right"))
+        chosen: Ints = wheel[:-1].searchsorted(pointers, "right")
+        self._random.shuffle(chosen)
+        return chosen
 
     def draw_changes(self, sizes: Ints) -> Changes:
         """`sizes` are those of the trees in the reproduction pool."""
@@ -74,7 +77,7 @@ class Breeder:
             mutations = self._each_with_chance(settings.mutation_rate, count)
         else:
             total = self._rounded(settings.mutation_rate * sizes.sum())
-            mutations = self._random.multinomial(total, np.full(count, 1 / count))
+            mutations = np.bincount((self._random.random(total) * count).astype(np.int64), minlength=count)
         return Changes(2 * pairs, mutations, self._each_with_chance(settings.permutation_rate, count))
 
     def offspring(self, forest: Forest, pool: Ints, changes: Changes) -> Forest:
@@ -131,7 +134,7 @@ def _random_trees(count: int, nursery: Nursery, random: Generator) -> tuple[Tree
     nodes, starts = np.empty(8 * count, NODE), np.empty(count + 1, np.int64)
     starts[0] = 0
     for i in range(count):
-        size = settle(nursery.shoot[: grow(True, nursery, random)], nursery, random)
+        size = settle(nursery.shoot[: grow(True, nursery, random)], 1, nursery, random)
         nodes = _append(nodes, starts, i, nursery.shoot[:size])
     return nodes[: starts[count]], starts
 

@@ -29,6 +29,7 @@ class Nursery(NamedTuple):
     child: Tree  # starts with the tree that is being changed
     shoot: Tree  # a draft that waits to be grafted
     draft: Tree
+    ancestors: Ints
     levels: Ints
     waiting: Ints  # the levels of operands that are still to come
 
@@ -36,7 +37,7 @@ class Nursery(NamedTuple):
     def of(cls, terminals: Sequence[Expr], ops: Sequence[Op], constant_range: float, depths: tuple[int, int]) -> Self:
         symbols = [(symbol.value, 1, symbol.slot, symbol.op) for symbol in (*terminals, *map(Expr, ops))]
         trees = np.empty((3, _LONGEST_DRAFT), NODE)
-        stacks = np.empty((2, _LONGEST_DRAFT), np.int64)
+        stacks = np.empty((3, _LONGEST_DRAFT), np.int64)
         return cls(np.array(symbols, NODE), len(terminals), constant_range, *depths, *trees, *stacks)
 
 
@@ -52,8 +53,10 @@ def put_symbol(nodes: Tree, i: int, first: int, stop: int, nursery: Nursery, ran
 @kernel
 def put_nodes(nodes: Tree, start: int, source: Tree) -> int:
     """Copy `source` to `nodes[start:]`. Returns where it ends."""
-    for i in range(len(source)):
-        nodes[start + i] = source[i]
+    # Numba tests a signed index for wrapping around, which keeps a loop from becoming a plain copy.
+    destination = nodes[start:]
+    for i in range(np.uint64(len(source))):
+        destination[i] = source[i]
     return start + len(source)
 
 
@@ -77,19 +80,29 @@ def grow(function_root: bool, nursery: Nursery, random: Generator) -> int:
 @kernel
 def graft(size: int, site: int, shoot: Tree, nursery: Nursery, random: Generator) -> int:
     """Replace the child's subtree at `site` with a draft, unless that passes MAX_NODES. Returns its size."""
-    child, draft = nursery.child, nursery.draft
-    end = put_nodes(draft, 0, child[: site + 1 - child[site].length])
-    end = put_nodes(draft, end, shoot)
-    end = put_nodes(draft, end, child[site + 1 : size])
-    end = settle(draft[:end], nursery, random)
-    return put_nodes(child, 0, draft[:end]) if end <= MAX_NODES else size
+    child, draft, ancestors = nursery.child, nursery.draft, nursery.ancestors
+    count, i = 0, size - 1
+    while i != site:
+        ancestors[count], count = i, count + 1
+        first_operand = i - 1 - child[i - 1].length
+        i = first_operand if site <= first_operand else i - 1
+    end = settle(draft[: put_nodes(draft, 0, shoot)], count + 1, nursery, random)
+    start, growth = site + 1 - child[site].length, end - child[site].length
+    if size + growth > MAX_NODES:
+        return size
+    if growth:
+        for k in range(count):
+            child[ancestors[k]].length += growth
+        end = put_nodes(draft, end, child[site + 1 : size])
+    put_nodes(child, start, draft[:end])
+    return int(size + growth)
 
 
 @kernel
-def settle(draft: Tree, nursery: Nursery, random: Generator) -> int:
+def settle(draft: Tree, root_level: int, nursery: Nursery, random: Generator) -> int:
     """Prune a draft in place, with random terminals at the cuts, and set its lengths. Returns its size."""
     levels, waiting = nursery.levels, nursery.waiting
-    waiting[0], n_waiting = 1, 1
+    waiting[0], n_waiting = root_level, 1
     for i in range(len(draft) - 1, -1, -1):
         levels[i] = waiting[n_waiting - 1]
         waiting[n_waiting - 1] = waiting[n_waiting] = levels[i] + 1

@@ -58,7 +58,7 @@ def search(data: Dataset, settings: HgsfiSettings, seed: int, meter: Meter) -> O
         offspring = breeder.offspring(population.forest, pool, changes)
         survivors = pool[~changes.changed]
         if settings.elitism:
-            survivors = np.append(survivors, population.absolute.argmin())
+            survivors = np.concatenate([survivors, [population.absolute.argmin()]])
         if settings.simplify:
             offspring = Forest.of([simplified(tree, settings) for tree in offspring.trees()])
         newcomers = evaluate(offspring)
@@ -88,7 +88,8 @@ class _Critic:
         generation, trials = len(self.history), self._meter.evaluations
         online, offline = self._performance_of_trials / trials, self._performance_of_bests / (generation + 1)
         r2 = explained(squared, self.totals.ss_corrected)
-        self.history.append((generation, trials, online, offline, performance[best], performance.mean(), squared, r2))
+        average = performance.sum() / len(performance)
+        self.history.append((generation, trials, online, offline, performance[best], average, squared, r2))
 
     def reason_to_stop(self) -> str | None:
         wanted = self._settings.convergence
@@ -108,7 +109,7 @@ def _lm_settings(settings: HgsfiSettings) -> LmSettings:
         scale_damping=settings.lm_scale_damping,
         absolute_tolerance=settings.lm_tolerance,
         # At a minimum, Figure 7 only raises its damping until the iterations run out.
-        relative_gain=1e-9,
+        relative_gain=1e-6,
     )
 
 
