@@ -9,6 +9,8 @@ FitPool: TypeAlias = bool | Literal["auto"]
 
 # A worker has one core, so the libraries in it start no threads.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Python's default, 700, has it walk the libraries' objects again and again while they load.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,7 @@ import psutil
 from hgsfi_dist.batch.signals import STOP_SIGNALS
 
 # Its input ends when the driver does, however that happens.
-_WATCHDOG = """
-import contextlib, os, shutil, sys
-sys.stdin.read()
-for pid in sys.argv[2:]:
-    with contextlib.suppress(OSError):
-        os.kill(int(pid), 9)
-shutil.rmtree(sys.argv[1], ignore_errors=True)
-"""
+_WATCHDOG = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 @contextmanager
@@ -36,21 +29,14 @@ def signals_withheld() -> Iterator[None]:
 
 
 @contextmanager
-def watchdog(children: Sequence[subprocess.Popen[bytes]], scratch: str) -> Iterator[None]:
-    """If the driver is killed, Ray's agents would linger for a minute, trying to report it."""
-    agents = []
-    for child in children:
-        for process in _descendants(child):
-            with suppress(psutil.NoSuchProcess):
-                agents += [str(process.pid)] if "agent" in " ".join(process.cmdline()[:3]).lower() else []
-    command = [sys.executable, "-I", "-S", "-c", _WATCHDOG, scratch, *agents]
+def watchdog(scratch: str) -> Iterator[None]:
+    """Removes Ray's folder if the driver is killed."""
+    command = [sys.executable, "-I", "-S", "-c", _WATCHDOG, scratch]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as guard:
         try:
             yield
         finally:
-            # If part of Ray has died, its agents are orphans, and only the watchdog still knows them.
-            if all(child.poll() is None for child in children):
-                guard.kill()
+            guard.kill()
 
 
 def kill_with_descendants(children: Sequence[subprocess.Popen[bytes]]) -> None:

@@ -57,6 +57,7 @@ class Scheduler:
         self._ended: list[Ended] = []
         self._losses: Counter[Task] = Counter()
         self._most_links = self._failed_starts = 0  # the second counts those since the last good start
+        self._has_started = False
         self._clock, self._heard_at, self._reviewed_at = 0.0, 0.0, time.monotonic()
         self._resize()
 
@@ -65,7 +66,10 @@ class Scheduler:
         if time.monotonic() - self._reviewed_at >= _REVIEW_SECONDS:
             self._review()
         ray.wait(list(self._asked), timeout=0.1) if self._asked else time.sleep(0.1)
+        had_started = self._has_started
         self._feed(self._listen(timeout=0))
+        if self._has_started and not had_started:
+            self._resize()
         return self._take_ended()
 
     def last_results(self) -> list[Ended]:
@@ -98,7 +102,7 @@ class Scheduler:
 
     def _on_report(self, link: _Link, report: Report) -> None:
         if report.ready and not link.ready:
-            link.ready, self._failed_starts = True, 0
+            link.ready, self._has_started, self._failed_starts = True, True, 0
         link.answered_at = self._heard_at = self._clock
         if link.activity != (activity := (report.running, report.evaluations)):
             link.activity, link.active_at = activity, self._clock
@@ -167,7 +171,9 @@ class Scheduler:
             self._say("Waiting for a free core in the Ray cluster.")
 
     def _resize(self) -> None:
-        useful = self.unfinished * (1 if self._fit_pool is False else _CORES_PER_RUN)
+        # Helpers that may never be needed wait, so that their start does not slow that of the first runs.
+        with_helpers = self._fit_pool is True or (self._fit_pool == "auto" and self._has_started)
+        useful = self.unfinished * (_CORES_PER_RUN if with_helpers else 1)
         for _ in range(min(self._session.capacity(), useful) - len(self._links)):
             link = _Link(WorkerActor.remote())
             self._links.append(link)

@@ -7,23 +7,27 @@ import socket
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
-from subprocess import Popen
+from subprocess import Popen, list2cmdline
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import ray
 from ray._private import auto_init_hook, ray_constants, services, utils
 from ray._private.node import Node
+from ray._private.runtime_env.constants import RAY_JOB_CONFIG_JSON_ENV_VAR
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from hgsfi_dist.batch.options import ONE_THREAD, ClusterOptions
 from hgsfi_dist.batch.processes import kill_with_descendants, signals_withheld, watchdog
 from hgsfi_dist.errors import InputError
 
-_JOIN_SECONDS = 15
+_JOIN_SECONDS, _NODE_SECONDS = 15, 3
+_start_ray_process: Any = services.start_ray_process
+_start_ray_processes: Any = Node.start_ray_processes
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 _LOCAL_ENVIRONMENT = {
     **ONE_THREAD,
@@ -98,11 +102,14 @@ def _local(cpus: int) -> Iterator[None]:
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # The dashboard starts even when off, and probes cloud metadata addresses. The others only cost time.
         patch.multiple(Node, start_api_server=_nothing, start_monitor=_nothing, start_log_monitor=_nothing),
-        # Where ray[default] is installed, this keeps its agent from serving metrics to the network.
-        patch.object(utils, "get_dashboard_dependency_error", ImportError),
         patch.object(Node, "kill_all_processes", _kill_at_once),
+        patch.object(Node, "start_ray_processes", _start_and_wait),
+        patch.object(services, "start_ray_process", _start_without_agents),
         ExitStack() as stack,
     ):
+        # Workers run in this very environment, and there is no agent to build another.
+        for name in (RAY_JOB_CONFIG_JSON_ENV_VAR, ray_constants.RAY_RUNTIME_ENV_HOOK):
+            os.environ.pop(name, None)
         AuthenticationTokenLoader.instance().reset_cache()
         stack.callback(AuthenticationTokenLoader.instance().reset_cache)
         stack.callback(ray.shutdown)
@@ -110,13 +117,31 @@ def _local(cpus: int) -> Iterator[None]:
             # Saying that there are no TPUs skips another probe.
             options: dict[str, Any] = {"num_cpus": cpus, "num_gpus": 0, "resources": {"TPU": 0}, **_QUIET}
             ray.init("local", include_dashboard=False, _temp_dir=scratch, **options)
-            stack.enter_context(watchdog(_children(), scratch))
+            stack.enter_context(watchdog(scratch))
         yield
 
 
 def _children() -> list[Popen[bytes]]:
     node: Any = ray._private.worker._global_node
     return [started.process for kind in node.all_processes.values() for started in kind]
+
+
+def _start_and_wait(node: Any) -> None:
+    """Ray would look for the new node only once a second. If it never comes, Ray's own wait says so."""
+    _start_ray_processes(node)
+    deadline = time.monotonic() + _NODE_SECONDS
+    while not node.get_gcs_client().get_all_node_info() and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def _start_without_agents(command: list[str], kind: str, **manner: Any) -> Any:
+    """Ray waits half a second for two agents that we never use. Stand-ins last until it closes their input."""
+    if kind == ray_constants.PROCESS_TYPE_RAYLET:
+        ports = "metrics_agent", "metrics_export", "dashboard_agent_listen", "runtime_env_agent"
+        command = [*command, *(f"--{name}_port=-1" for name in ports)]  # Ray's number for a service not in use
+        stand_in = list2cmdline([sys.executable, "-I", "-S", "-c", "input()"])
+        command += [f"--{name}_agent_command={stand_in}" for name in ("dashboard", "runtime_env")]
+    return _start_ray_process(command, kind, **manner)
 
 
 def _kill_at_once(node: Node, **manner: bool) -> None:

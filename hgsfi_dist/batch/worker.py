@@ -4,6 +4,7 @@ Runs have a thread of their own. The actor's thread stays free to answer the dri
 while a long run goes on, a hang can be seen, and a run that has begun can still be lent helpers.
 """
 
+import gc
 import hashlib
 import logging
 import os
@@ -20,7 +21,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import ray
 from threadpoolctl import threadpool_limits
 
-from hgsfi_dist.batch.options import ONE_THREAD
+from hgsfi_dist.batch.options import OBJECTS_BETWEEN_COLLECTIONS, ONE_THREAD
 from hgsfi_dist.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ class Worker:
     def __init__(self) -> None:
         os.environ.update(ONE_THREAD)
         threadpool_limits(1)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         self._relay = _Relay()
         self._changed = threading.Condition()
         self._in_hand: deque[Task] = deque()  # the first is running

@@ -14,6 +14,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import NoReturn
 
+from hgsfi_dist.batch.options import OBJECTS_BETWEEN_COLLECTIONS
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.text import printable
 
@@ -23,6 +24,7 @@ _REFUSED = 2
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
