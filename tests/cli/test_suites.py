@@ -15,7 +15,7 @@ from tests.naive import evaluate
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data in ../shared is absent")
 SIZES = {"koza_table3": 8, "linear_table7": 4, "nonlinear_table10": 4, "thesis": 14, "wind_chill": 1}
-SIZES |= {"nguyen": 12, "feynman": 100, "strogatz": 14, "development": 60, "unseen": 40}
+SIZES |= {"nguyen": 12, "feynman": 100, "strogatz": 14, "development": 60, "harder": 60, "unseen": 40}
 LINE = "formula: 2*x\nranges: {x: [0, 1]}\n"
 
 
@@ -52,7 +52,7 @@ def test_the_grid_gives_the_totals_in_the_thesis_figures(name, totals):
     assert (y @ y, y.var() * len(y), abs(y).sum()) == pytest.approx(totals, rel=4e-6)
 
 
-@pytest.mark.parametrize("suite", ["thesis", "nguyen", "feynman", "strogatz", "development", "unseen"])
+@pytest.mark.parametrize("suite", ["thesis", "nguyen", "feynman", "strogatz", "development", "harder", "unseen"])
 def test_targets_are_the_formulas_as_numpy_evaluates_them(suite):
     for problem in problems(suite).values():
         for seed in range(3):

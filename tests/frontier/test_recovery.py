@@ -71,6 +71,13 @@ def test_a_wave_of_many_cycles():
     assert formula_for(table("3*sin(170*a)", "a", rows=300)) == "3*sin(170*a)"
 
 
+@pytest.mark.parametrize("formula", ["a*log(a) + (1 - a)*log(1 - a)", "b*log(1/a)**0.65"])
+def test_laws_of_a_share_between_0_and_1(formula):
+    data = table(formula, rows=200, low=0.02, high=0.98)
+    outcome, _ = search("frontier", data, max_evaluations=500_000)
+    assert judge(outcome.tree, Truth(formula, data.names, ((0.02, 0.98),) * 2), data).correct
+
+
 def test_irrelevant_columns_are_left_out():
     assert formula_for(table("3*c*sin(k)", "abcdefghijkl", rows=200)) == "3*c*sin(k)"
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.methods.frontier.arena import Arena
 from hgsfi_dist.methods.frontier.conversion import Gene, as_drafts, gene
-from hgsfi_dist.methods.frontier.genome.genes import COS, FITTED, HELD, INPUT, LOG, SIN, TERM, Genomes
+from hgsfi_dist.methods.frontier.genome.genes import BRACKET, COS, FITTED, HELD, INPUT, LOG, SIN, TERM, Genomes
 
 _MOST_INPUTS = 12  # in one seed
 _MOST_WAVES, _MOST_CYCLES = 3, 200
@@ -22,15 +23,28 @@ def first_drafts(arena: Arena, rng: np.random.Generator) -> Genomes:
     return as_drafts([[_OFFSET], power_law, [*power_law, _OFFSET], [*plane, _OFFSET], *slopes, *lines, *waves])
 
 
-def basic_atoms(n_inputs: int) -> Genomes:
-    unit = gene(1, TERM, 1.0, HELD)
-    powers = [[unit, gene(2, INPUT, power, HELD, column)] for column in range(n_inputs) for power in (1.0, -1.0)]
+def basic_atoms(inputs: Floats) -> Genomes:
+    unit, columns = gene(1, TERM, 1.0, HELD), range(inputs.shape[1])
+    powers = [[unit, gene(2, INPUT, power, HELD, column)] for column in columns for power in (1.0, -1.0)]
     calls = [
         [unit, gene(2, function, 1.0, HELD), gene(3, TERM, 1.0, HELD), gene(4, INPUT, 1.0, HELD, column)]
-        for column in range(min(n_inputs, _MOST_INPUTS))
+        for column in columns[:_MOST_INPUTS]
         for function in (SIN, COS, LOG)
     ]
-    return as_drafts([[unit], *powers, *calls])
+    # An input between 0 and 1 is often a share of something, and then the rest matters too.
+    shares = np.flatnonzero(((inputs >= 0) & (inputs <= 1)).all(axis=0) & (inputs.max(axis=0) > 0.2)).tolist()
+    rests = [
+        [
+            unit,
+            gene(2, kind, power, HELD),
+            gene(3, TERM, 1.0, HELD),
+            gene(3, TERM, -1.0, HELD),
+            gene(4, INPUT, 1.0, HELD, column),
+        ]
+        for column in shares[:_MOST_INPUTS]
+        for kind, power in ((BRACKET, -1.0), (LOG, 1.0))
+    ]
+    return as_drafts([[unit], *powers, *calls, *rests])
 
 
 def _power_law(arena: Arena, columns: list[int]) -> list[Gene]:

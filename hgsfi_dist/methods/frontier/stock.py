@@ -15,7 +15,7 @@ _CHANGING = 1024  # atoms besides the basic ones; each new one replaces the olde
 class Stockroom:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
-        basic, values = self._usable(basic_atoms(len(arena.data.names)))
+        basic, values = self._usable(basic_atoms(arena.data.inputs))
         self._n_basic, self._n_added = len(basic), 0
         self._atoms = np.empty((self._n_basic + _CHANGING, MAX_GENES), GENE)
         self._values = np.zeros((len(self._atoms), arena.rows.columns.shape[1]))

@@ -45,6 +45,7 @@ from hgsfi_dist.methods.frontier.genome.random_parts import (
 )
 from hgsfi_dist.methods.frontier.genome.regrouping import (
     factor_out,
+    mirror,
     multiply_out,
     reshape,
     vary_exponent,
@@ -69,10 +70,11 @@ class Move(IntEnum):
     MULTIPLY_OUT = auto()
     RESHAPE = auto()
     VARY_EXPONENT = auto()
+    MIRROR = auto()
 
 
 # Each move, as often as it is to be drawn.
-_MOVES = np.repeat(np.array(list(Move)), [14, 7, 10, 10, 8, 9, 20, 4, 4, 6, 3, 6, 2, 16, 2])
+_MOVES = np.repeat(np.array(list(Move)), [14, 7, 10, 10, 8, 9, 20, 4, 4, 6, 3, 6, 2, 16, 2, 4])
 
 
 @entry(GENERATOR, GENOMES, INTS, SPACE, GENOMES, GENOMES)
@@ -117,6 +119,8 @@ def _edit(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Sp
         _borrow(rng, genes, term, mate if chance(rng, 0.7) else before)
     elif move == Move.WRAP_TERMS:
         wrap_terms(rng, genes, before, space)
+    elif move == Move.MIRROR:
+        mirror(rng, genes, before, term, space)
     elif move == Move.SHAKE:
         _shake(rng, genes, 1, end_of(genes, 0))
     elif move == Move.MULTIPLY or not factor:

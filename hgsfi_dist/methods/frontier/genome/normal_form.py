@@ -98,10 +98,12 @@ def _tidy_factor(genes: Genome, i: int) -> bool:
         _dissolve(genes, i)
         return True
     if factor.kind == LOG and count_parts(genes, i + 1) == 1:
+        # Under a root, the sign of a logarithm cannot move outside: sqrt(log(1/x)) has no other form.
+        unit = -1.0 if first.value < 0 and factor.value != np.rint(factor.value) else 1.0
         if first.kind == EXP:
             factor.kind = first.kind = BRACKET
-        elif first.value != 1 or first.state != HELD:
-            first.value, first.state = 1.0, HELD
+        elif first.value != unit or first.state != HELD:
+            first.value, first.state = unit, HELD
             inner.state = HELD if inner.state == HELD else RESCALED
         else:
             return False

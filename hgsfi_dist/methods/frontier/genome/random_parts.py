@@ -118,7 +118,7 @@ def open_argument(rng: Generator, genes: Genome, factor: int, space: Space, plai
         may_turn = genes[factor].state == HELD and genes[factor].value > 0 and chance(rng, 0.7)
         magnitude = log_uniform(rng, 0.4, 40.0 if may_turn else 2.0)
     elif kind == EXP:
-        magnitude *= -1 if chance(rng, 0.7) else 1
+        magnitude *= (-1 if chance(rng, 0.7) else 1) * (5 if chance(rng, 0.2) else 1)
     elif kind in (_ARCSIN, _ARCCOS):
         magnitude = 0.25
     if plain:

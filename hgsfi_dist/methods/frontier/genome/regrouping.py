@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hgsfi_dist.kernels.compiled import kernel
-from hgsfi_dist.kernels.draws import chance, log_uniform, sign
+from hgsfi_dist.kernels.draws import below, chance, log_uniform, sign
 from hgsfi_dist.methods.frontier.genome.genes import (
     BRACKET,
     EXACT,
@@ -208,3 +208,25 @@ def multiply_out(genes: Genome, before: Genome, bracket: int) -> None:
             for j in range(term + 1, end_of(before, term)):
                 if before[j].level == before[bracket].level and j != bracket:
                     add_copy(genes, product, before, j)
+
+
+@kernel
+def mirror(rng: Generator, genes: Genome, before: Genome, term: int, space: Space) -> None:
+    """Laws are often symmetric. Add a twin of a term, with one input swapped for another, or x for 1 - x."""
+    twin = add_copy(genes, owner_of(genes, term), before, term)
+    if not twin or is_bare(genes, twin):
+        return
+    old = genes[twin + below(rng, end_of(genes, twin) - twin)].column
+    new = below(rng, len(space.centres))
+    if chance(rng, 0.5):
+        genes[twin].value *= -1
+        genes[twin].magnitude *= -1
+    for i in range(end_of(genes, twin) - 1, twin, -1):
+        if genes[i].kind != INPUT or (genes[i].column != old and genes[i].column != new):
+            continue
+        if new != old:
+            genes[i].column = old + new - genes[i].column
+        elif end_of(genes, 0) < MAX_GENES:
+            genes[i].kind, genes[i].column = BRACKET, 0
+            add(genes, i, TERM, 1.0, HELD)
+            add_input(genes, add(genes, i, TERM, -1.0, HELD), old, 1.0, HELD)
