@@ -25,7 +25,7 @@ def main_tables(results: Results) -> Iterator[Table]:
     yield from thesis_tables(results, pairs)
     if len({pair.ours.cell_id for pair in pairs if pair.theirs.tables}) < len(results.cells):
         yield general_table(results)
-        if len(results.problems) > 1:
+        if len(results.problems) > 1 and any(problem.in_suite for problem in results.problems.values()):
             yield totals_table(results)
     yield from published_formula_tables(results)
 

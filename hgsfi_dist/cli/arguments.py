@@ -81,6 +81,14 @@ def swept_values(spec: Spec, text: str) -> list[Any]:
     return list(dict.fromkeys(map(spec.checked, values)))
 
 
+def table_values(spec: Spec, text: str) -> list[Any]:
+    """The values of a `data.*` key. A path or a column may hold commas, so only `choice(a,b)` sweeps one."""
+    if spec.kind is str and not spec.rule.choices:
+        listed = re.fullmatch(r"choice\((.*)\)", text)
+        return list(dict.fromkeys(single_value(spec, part) for part in (_split(listed[1]) if listed else [text])))
+    return [None] if text == "null" and spec.optional else swept_values(spec, text)
+
+
 def _parsed(spec: Spec, text: str) -> Iterator[Any]:
     key = spec.rule.key
     if text.count("(") + text.count("[") + text.count("{") > _MAX_SWEEP_DEPTH:

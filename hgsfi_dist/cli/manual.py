@@ -14,7 +14,7 @@ from hgsfi_dist.batch.plan import MAX_CELLS, MAX_RUNS
 from hgsfi_dist.cli.configs import built_in
 from hgsfi_dist.cli.options import COMMON, BatchOptions
 from hgsfi_dist.cli.planning import SUITE_SECONDS, TABLE_RUNS, TABLE_SECONDS
-from hgsfi_dist.data.table_settings import TableSettings
+from hgsfi_dist.data.table_settings import MAX_TABLES, TableSettings
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
 from hgsfi_dist.settings import Spec
 
@@ -50,12 +50,13 @@ Give a setting on the command line as `key=value`. This page is made from the co
 | A list | `problems=[4.10,4.13]`, `'primitives=[+,-,*,/,exp]'`, `'start_formulas=[2*x + 1,sin(x)]'` |
 | A path or a column | `'data.target=Débit [m³/h], mean'`; only the shell's quotes are needed |
 | A sweep, with `-m` | `seed=1,2,3`, `'noise=range(0,0.1,0.02)'`, `'primitives=[+,*],[+,sin]'` |
+| A sweep over paths or columns | `'data.target=choice(flow,power)'`, since a name may hold commas |
 | A stored sweep | `+sweep=mutation_by_crossover`, or your own YAML file like those in `conf/sweep/` |
 
 The command line beats a sweep file, which beats the problem, which beats the suite. A key that no selected
 method or problem reads is refused, such as `lm.damping` with `lm.enabled=false`. In a sweep, a method or an
-arm that does not read a key runs once for all its values. The keys of the batch and of your own table take
-one value. A batch holds at most {MAX_RUNS:,} runs, and {MAX_CELLS:,} problems times settings.
+arm that does not read a key runs once for all its values. The keys of the batch and of the cluster take
+one value. A batch holds at most {MAX_RUNS:,} runs, {MAX_CELLS:,} problems times settings, and {MAX_TABLES} tables.
 
 The exit status is 0 when every run finished, 1 when a run failed, 2 when the command was refused, and 128
 plus the signal's number when it was interrupted.

@@ -40,7 +40,7 @@ class RunOptions(Settings):
 
 
 COMMON: dict[str, Spec] = RunOptions.specs() | Budget.specs()
-UNSWEPT: dict[str, Spec] = BatchOptions.specs() | ClusterOptions.specs() | TableSettings.specs()
+UNSWEPT: dict[str, Spec] = BatchOptions.specs() | ClusterOptions.specs()
 
 
 def unread(key: str, methods: Iterable[str]) -> InputError:
@@ -50,7 +50,7 @@ def unread(key: str, methods: Iterable[str]) -> InputError:
         return InputError(f"{key} is a setting of {' and '.join(owners)}, not of {' or '.join(methods)}")
     if key.startswith("hydra."):
         return InputError(f"{key} is not used: a batch is one folder, named by out=FOLDER")
-    known = [*COMMON, *UNSWEPT, *(key for specs in keys.values() for key in specs)]
+    known = [*COMMON, *UNSWEPT, *TableSettings.specs(), *(key for specs in keys.values() for key in specs)]
     longer = [name for name in known if name.endswith(f".{key}") or name.startswith(key)]
     return unknown("setting", key, longer or known, "--help lists them")
 

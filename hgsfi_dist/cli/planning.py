@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any, cast
 
 from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.batch.plan import Cell, Plan, check_size
-from hgsfi_dist.cli.arguments import assignments, single_value, swept_values
+from hgsfi_dist.cli.arguments import assignments, single_value, swept_values, table_values
 from hgsfi_dist.cli.configs import find_file, read_sweep
 from hgsfi_dist.cli.options import COMMON, UNSWEPT, BatchOptions, unread
 from hgsfi_dist.cli.suites import Choices, Entry, Suite, load_suite
-from hgsfi_dist.data.problems import GeneratedProblem, TableProblem
+from hgsfi_dist.data.problems import GeneratedProblem
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.settings import Budget
+from hgsfi_dist.settings import Budget, Spec
 
 if TYPE_CHECKING:
     from hgsfi_dist.data.user_table import UserTable
@@ -42,7 +42,7 @@ class Job:
     plan: Plan
     options: BatchOptions
     cluster: ClusterOptions
-    table: "UserTable | None"
+    tables: "dict[str, UserTable]"  # by problem_id; none for a suite
 
 
 def plan_job(
@@ -52,32 +52,36 @@ def plan_job(
     unswept = {key: single_value(UNSWEPT[key], texts.pop(key)) for key in UNSWEPT if key in texts}
     options = BatchOptions.from_keys(_among(unswept, BatchOptions.specs()))
     cluster = ClusterOptions.from_keys(_among(unswept, ClusterOptions.specs()))
-    source = TableSettings.from_keys(_among(unswept, TableSettings.specs()))
     swept = read_sweep(find_file("sweep", options.sweep, config_dir)) if options.sweep else {}
-    texts, may_sweep = swept | texts, texts.keys() if multirun else ()
+    texts, may_sweep = swept | texts, {*swept, *(texts if multirun else ())}
+    sources = {
+        key: _values(spec, texts.pop(key), may_sweep) for key, spec in TableSettings.specs().items() if key in texts
+    }
 
     suite = load_suite(options.suite, options.problems, config_dir) if options.suite else None
     defaults: Choices = {key: [spec.default] for key, spec in COMMON.items()}
     defaults |= suite.common if suite else {"runs": [TABLE_RUNS]}
     names = swept_values(COMMON["method"], texts["method"]) if "method" in texts else defaults["method"]
     methods = [find_method(name) for name in names]
-    given = _given(texts, methods, {*may_sweep, *swept})
-    _check_source(options, source)
+    given = _given(texts, methods, may_sweep)
+    _check_source(options, sources)
 
-    table = None
+    tables: dict[str, UserTable] = {}
     if suite is None:
-        suite, table = _table_suite(source, methods)
+        from hgsfi_dist.cli.table_suite import table_suite
+
+        suite, tables = table_suite(sources, methods)
     cells = _cells(suite, methods, defaults, given)
     config = {
-        "suite": None if table else suite.name,
+        "suite": None if tables else suite.name,
         "options": asdict(options),
         "cluster": asdict(cluster),
-        "data": source.changed(),
+        "data": sources,
         "defaults": defaults,
         "given": given,
         "swept": {key: values for key, values in given.items() if len(values) > 1},
     }
-    return Job(Plan(cells, config, list(command)), options, cluster, table)
+    return Job(Plan(cells, config, list(command)), options, cluster, tables)
 
 
 def _among(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
@@ -92,37 +96,26 @@ def _given(texts: Mapping[str, str], methods: Sequence[Method], may_sweep: set[s
             raise InputError(f"{key} cannot be swept")
         if not owners:
             raise unread(key, [method.name for method in methods])
-        given[key] = swept_values(owners[0], text)
-        if len(given[key]) > 1 and key not in may_sweep:
-            raise InputError(f"{key}={text} is a sweep; add -m to run all its values")
+        given[key] = _values(owners[0], text, may_sweep)
     return given
 
 
-def _check_source(options: BatchOptions, source: TableSettings) -> None:
+def _values(spec: Spec, text: str, may_sweep: set[str]) -> list[Any]:
+    key = spec.rule.key
+    values = table_values(spec, text) if key in TableSettings.specs() else swept_values(spec, text)
+    if len(values) > 1 and key not in may_sweep:
+        raise InputError(f"{key}={text} is a sweep; add -m to run all its values")
+    return values
+
+
+def _check_source(options: BatchOptions, sources: Choices) -> None:
     if options.suite:
-        for key in source.changed():
+        for key in (key for key, values in sources.items() if values != [TableSettings.specs()[key].default]):
             raise InputError(f"{key} is for your own table, and a suite has its own data; give one or the other")
-    elif not source.path:
+    elif not all(sources.get("data.path", [None])):
         raise InputError("choose what to run: +suite=NAME, or data.path=FILE data.target=COLUMN (see --help)")
     elif options.problems is not None:
         raise InputError("problems chooses from a suite, and data.path is a single table")
-
-
-def _table_suite(source: TableSettings, methods: Sequence[Method]) -> tuple[Suite, "UserTable"]:
-    from hgsfi_dist.data.tables import read_table
-
-    table = read_table(source)
-    train, held_out = table.split()
-    problem = TableProblem(
-        name=Path(table.path).stem,
-        target_name=table.target_name,
-        in_suite=False,
-        train=train,
-        held_out=held_out,
-        columns=table.input_columns,
-    )
-    choices = {m.name: {key: [value] for key, value in m.table_defaults.items()} for m in methods}
-    return Suite(problem.name, {}, (Entry(problem, choices),)), table
 
 
 def _cells(suite: Suite, methods: Sequence[Method], defaults: Choices, given: Choices) -> tuple[Cell, ...]:

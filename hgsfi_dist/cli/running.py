@@ -41,7 +41,7 @@ def run_job(job: Job) -> int:
 
 def _new_folder(job: Job) -> Path:
     """The random ending keeps apart two batches that start in the same second."""
-    name = job.plan.config["suite"] or job.plan.cells[0].problem.name
+    name = job.plan.config["suite"] or Path(next(iter(job.tables.values())).path).stem
     return Path("results", f"{name[:60]}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}")
 
 
@@ -55,13 +55,14 @@ def _print_results(job: Job, outcome: BatchOutcome) -> None:
     from hgsfi_dist.analysis.tables import batch_tables
     from hgsfi_dist.analysis.terminal import print_tables
 
-    if not job.table or len(job.plan.cells) > 1 or outcome.progress.failed:
+    if not job.tables or len(job.plan.cells) > 1 or outcome.progress.failed:
         print_tables(batch_tables(outcome.batch))
     print_unequal_terms(job.plan)
-    if job.table:
+    for problem_id, table in job.tables.items():
         from hgsfi_dist.cli.table_answer import show_answer
 
-        show_answer(outcome.batch, job.table, job.plan.cells)
+        cells = [cell for cell in job.plan.cells if cell.problem.problem_id == problem_id]
+        show_answer(outcome.batch, table, cells, alone=len(job.tables) == 1)
 
 
 def _write_report(outcome: BatchOutcome) -> None:

@@ -27,24 +27,25 @@ from hgsfi_dist.store.schema import OK
 from hgsfi_dist.text import counted, printable
 
 
-def show_answer(batch: Batch, table: UserTable, cells: Sequence[Cell]) -> None:
+def show_answer(batch: Batch, table: UserTable, cells: Sequence[Cell], alone: bool) -> None:
     """Print the best of these cells' runs, and write its predictions. The folder may hold other runs too."""
-    runs = batch.runs
+    runs, problem = batch.runs, cells[0].problem
+    source, stem = (table.path, "predictions") if alone else (problem.name, f"predictions-{problem.problem_id[:6]}")
     planned = runs["cell_id"].map({cell.cell_id: cell.runs for cell in cells})
     runs = runs[(runs["run"] < planned) & (runs["status"] == OK)]
     if runs.empty:
-        say(["", "No run finished, so there is no formula."])
+        say(["", f"No run finished on {source}, so there is no formula."])
         return
     run = best_of_cells(runs).iloc[0]
     tree = parse(run["formula"], table.data.names)
     predicted = values_of(tree, table.data.inputs)
     among = f", the best of {len(runs):,} runs on the training rows" if len(runs) > 1 else ""
-    say(["", f"The formula for {table.target_column} in {table.path} (method {run['method']}{among}):"])
+    say(["", f"The formula for {table.target_column} in {source} (method {run['method']}{among}):"])
     say(formula_lines(run["formula"], tree, table))
     print_tables([columns_table(table, tree)])
     say(omission_lines(table))
-    _print_errors(predicted, table, cells[0].problem.sample(0, 0.0))
-    say(["", f"Predictions: {write_predictions(batch.path, table, predicted)}"])
+    _print_errors(predicted, table, problem.sample(0, 0.0))
+    say(["", f"Predictions: {write_predictions(batch.path / f'{stem}.csv', table, predicted)}"])
 
 
 def _print_errors(predicted: Floats, table: UserTable, sample: Sample) -> None:
@@ -71,10 +72,9 @@ def _print_errors(predicted: Floats, table: UserTable, sample: Sample) -> None:
         say([verdict(predicted[table.held_out], linear.predict(sample.held_out.inputs), sample.held_out)])
 
 
-def write_predictions(folder: Path, table: UserTable, predicted: Floats) -> Path:
-    path = folder / "predictions.csv"
+def write_predictions(path: Path, table: UserTable, predicted: Floats) -> Path:
     if path.resolve() == Path(table.path).expanduser().resolve():
-        path = path.with_stem("new-predictions")
+        path = path.with_stem(f"new-{path.stem}")
     names, columns = zip(*_prediction_columns(table, predicted), strict=True)
     header = StringIO()
     csv.writer(header, lineterminator="\n").writerow(inert(printable(name)) for name in names)

@@ -6,6 +6,7 @@ from hgsfi_dist.settings import Settings, setting
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+MAX_TABLES = 100  # in one sweep
 
 
 @dataclass(frozen=True)

@@ -205,6 +205,8 @@ def test_lists_of_columns_arrive_as_typed(text, columns):
         ("runs=1e9", "at most 1,000,000"),
         ("method=frontier ga.mutation_rate=0.1", "a setting of hgsfi, not of frontier"),
         ("data.target=y", "one or the other"),
+        ("suite=null problems=null data.path=t.csv data.split_seed=1,2", "add -m"),
+        ("-m suite=null problems=null data.path=t.csv 'data.split_seed=range(0,101)'", "101 tables"),
         ("suite=wind_chill problems=wind_chill noise=0.1", "only to generated data"),
         ("suite=null", "choose what to run"),
         ("suite=null data.path=t.csv", "chooses from a suite"),

@@ -77,3 +77,28 @@ def test_the_linear_fit_is_weighted_least_squares_at_any_scale():
 def test_the_verdict_claims_only_what_the_rows_show(formula_errors, linear_errors, words):
     y = np.arange(6.0) * 10
     assert words in verdict(y + formula_errors, y + linear_errors, Dataset(("x",), y[:, None], y))
+
+
+def test_a_sweep_over_the_table_answers_each_point(tmp_path):
+    x = np.linspace(1, 5, 40)
+    pd.DataFrame({"x": x, "area, m": 3 * x**2, "cost": 7 / x}).to_csv(tmp_path / "t.csv", index=False)
+    words = [
+        "-m",
+        "data.path=t.csv",
+        "data.target=choice('area, m',cost)",
+        "data.inputs=x",
+        "data.split_seed=range(0,2)",
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "hgsfi_dist", *words, "runs=1", "out=out"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Recovered" not in done.stdout and "was not written" not in done.stderr
+    runs = pd.read_parquet(tmp_path / "out/runs")
+    assert dict(zip(runs["problem"], runs["formula"], strict=True)) == {
+        f"t target={target} split_seed={seed}": formula
+        for target, formula in (("area, m", "3*x**2"), ("cost", "7/x"))
+        for seed in (0, 1)
+    }
+    written = [pd.read_csv(tmp_path / path) for path in re.findall(r"^Predictions: (.*)", done.stdout, re.M)]
+    assert len({(rows.columns[2], tuple(rows["held_out"])) for rows in written}) == 4

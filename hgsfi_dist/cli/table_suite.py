@@ -1,0 +1,43 @@
+"""The user's own table as a suite: one problem, or one for each point of a sweep over `data.*` keys."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+from hgsfi_dist.cli.suites import Choices, Entry, Suite
+from hgsfi_dist.data.problems import TableProblem
+from hgsfi_dist.data.table_settings import MAX_TABLES, TableSettings
+from hgsfi_dist.data.tables import read_table
+from hgsfi_dist.data.user_table import UserTable
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.methods.protocol import Method
+
+
+def table_suite(sources: Choices, methods: Sequence[Method]) -> tuple[Suite, dict[str, UserTable]]:
+    """The suite, and each problem's table by its problem_id. Points that give the same rows are one problem."""
+    if (count := math.prod(map(len, sources.values()))) > MAX_TABLES:
+        raise InputError(f"the sweep over data keys makes {count:,} tables; the limit is {MAX_TABLES}")
+    swept = [key for key, values in sources.items() if len(values) > 1 and key != "data.path"]
+    choices = {m.name: {key: [value] for key, value in m.table_defaults.items()} for m in methods}
+    entries, tables = [], dict[str, UserTable]()
+    for values in product(*sources.values()):
+        point = dict(zip(sources, values, strict=True))
+        table = read_table(TableSettings.from_keys(point))
+        train, held_out = table.split()
+        problem = TableProblem(
+            name=" ".join([Path(table.path).stem, *(_label(key, point[key]) for key in swept)]),
+            target_name=table.target_name,
+            in_suite=False,
+            train=train,
+            held_out=held_out,
+            columns=table.input_columns,
+        )
+        if tables.setdefault(problem.problem_id, table) is table:
+            entries.append(Entry(problem, choices))
+    return Suite(entries[0].problem.name, {}, tuple(entries)), tables
+
+
+def _label(key: str, value: object) -> str:
+    shown = f"[{','.join(value)}]" if isinstance(value, tuple) else value
+    return f"{key.removeprefix('data.')}={shown}"
