@@ -17,21 +17,24 @@ from hgsfi_dist.kernels.fits import LmSettings, fit_forest
 from hgsfi_dist.kernels.row_loops import row_loop
 from hgsfi_dist.kernels.rows import LANES, Rows
 
-_CHAINS, _STEPS = 12, 10**7
+_CHAINS, _STEPS = (4, 5, 8, 12), 10**7  # how many chains fit in the registers depends on the CPU
 _ROWS, _TREES = 2048, 500
 _ARITHMETIC = " + ".join(f"(a*{i + 2} - b)*(b + {i + 0.5})" for i in range(5))
 _FUNCTIONS = ("exp(a)", "log(a)", "sin(a)", "tanh(a)", "a**b")
 
 
-@row_loop(sums=_CHAINS)
-def _multiply_adds(*lanes):
-    totals, factors = lanes[:_CHAINS], lanes[_CHAINS:]
-    return [vector_math.fma(total, factors[0], addend) for total, addend in zip(totals, factors, strict=True)]
+def _peak(chains):
+    @row_loop(sums=chains)
+    def multiply_adds(*lanes):
+        totals, addends = lanes[:chains], lanes[chains:]
+        return [vector_math.fma(total, total, addend) for total, addend in zip(totals, addends, strict=True)]
 
+    @numba.njit
+    def spin(steps, addends):
+        return multiply_adds(steps, (), (), addends)
 
-@numba.njit
-def _spin(steps, factors):
-    return _multiply_adds(steps, (), (), factors)
+    addends = tuple(np.linspace(0.01, 0.2, chains).tolist())
+    return 2 * LANES * chains * _STEPS / _least_seconds(lambda: spin(_STEPS, addends)) / 1e9
 
 
 def _least_seconds(call):
@@ -44,8 +47,7 @@ def _least_seconds(call):
 
 
 def measure() -> list[Figure]:
-    factors = tuple(np.linspace(0.1, 0.9, _CHAINS).tolist())
-    peak = 2 * LANES * _CHAINS * _STEPS / _least_seconds(lambda: _spin(_STEPS, factors)) / 1e9
+    peak = max(map(_peak, _CHAINS))
     inputs = np.random.default_rng(0).uniform(0.5, 4, (_ROWS, 2))
     rows = Rows.of(inputs, inputs[:, 0])
 
