@@ -1,6 +1,5 @@
 """Short names for problems and settings, which say only what tells them apart."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -10,6 +9,7 @@ from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
 from hgsfi_dist.settings import Budget, Spec
 from hgsfi_dist.store.loading import StoredCell
+from hgsfi_dist.text import spelled
 
 _UNSET = "default"
 
@@ -45,13 +45,6 @@ def distinguishing(cells: Sequence[StoredCell]) -> list[dict[str, Any]]:
 
 def label(values: Mapping[str, Any]) -> str:
     return " ".join(value if key == "method" else f"{key}={spelled(value)}" for key, value in values.items())
-
-
-def spelled(value: Any) -> str:
-    """A setting's value as the command line takes it."""
-    if isinstance(value, list | tuple):
-        return f"[{','.join(value)}]"
-    return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")
 
 
 def problem_titles(problems: Iterable[Problem]) -> dict[str, str]:

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from hgsfi_dist.analysis.figure import COLOURS, Figure, coloured_by, lines, log_axis, plain, thinned
-from hgsfi_dist.analysis.labels import label, spelled
+from hgsfi_dist.analysis.labels import label
 from hgsfi_dist.analysis.results import Results, Row, ranked
 from hgsfi_dist.analysis.table import number
 from hgsfi_dist.analysis.thesis_tables import published_pairs
-from hgsfi_dist.text import counted
+from hgsfi_dist.text import counted, spelled
 
 _MAX_PROBLEMS = 16  # on one axis
 _MAX_PANELS = 8

@@ -8,11 +8,11 @@ import pandas as pd
 
 from hgsfi_dist.analysis.entries import count_notes, interval, mean_and_margin, run_count
 from hgsfi_dist.analysis.formulas import published_formula_tables
-from hgsfi_dist.analysis.labels import spelled
 from hgsfi_dist.analysis.results import Results, Row
 from hgsfi_dist.analysis.table import MISSING, Table, number, percent
 from hgsfi_dist.analysis.thesis_tables import published_pairs, thesis_tables
 from hgsfi_dist.store.loading import Batch
+from hgsfi_dist.text import spelled
 
 
 def batch_tables(batch: Batch) -> list[Table]:

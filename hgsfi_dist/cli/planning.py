@@ -110,8 +110,9 @@ def _values(spec: Spec, text: str, may_sweep: set[str]) -> list[Any]:
 
 def _check_source(options: BatchOptions, sources: Choices) -> None:
     if options.suite:
-        for key in (key for key, values in sources.items() if values != [TableSettings.specs()[key].default]):
-            raise InputError(f"{key} is for your own table, and a suite has its own data; give one or the other")
+        for key, values in sources.items():
+            if values != [TableSettings.specs()[key].default]:
+                raise InputError(f"{key} is for your own table, and a suite has its own data; give one or the other")
     elif not all(sources.get("data.path", [None])):
         raise InputError("choose what to run: +suite=NAME, or data.path=FILE data.target=COLUMN (see --help)")
     elif options.problems is not None:

@@ -12,6 +12,7 @@ from hgsfi_dist.data.tables import read_table
 from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
+from hgsfi_dist.text import spelled
 
 
 def table_suite(sources: Choices, methods: Sequence[Method]) -> tuple[Suite, dict[str, UserTable]]:
@@ -25,8 +26,9 @@ def table_suite(sources: Choices, methods: Sequence[Method]) -> tuple[Suite, dic
         point = dict(zip(sources, values, strict=True))
         table = read_table(TableSettings.from_keys(point))
         train, held_out = table.split()
+        labels = [f"{key.removeprefix('data.')}={spelled(point[key])}" for key in swept]
         problem = TableProblem(
-            name=" ".join([Path(table.path).stem, *(_label(key, point[key]) for key in swept)]),
+            name=" ".join([Path(table.path).stem, *labels]),
             target_name=table.target_name,
             in_suite=False,
             train=train,
@@ -36,8 +38,3 @@ def table_suite(sources: Choices, methods: Sequence[Method]) -> tuple[Suite, dic
         if tables.setdefault(problem.problem_id, table) is table:
             entries.append(Entry(problem, choices))
     return Suite(entries[0].problem.name, {}, tuple(entries)), tables
-
-
-def _label(key: str, value: object) -> str:
-    shown = f"[{','.join(value)}]" if isinstance(value, tuple) else value
-    return f"{key.removeprefix('data.')}={shown}"

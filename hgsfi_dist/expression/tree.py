@@ -98,6 +98,12 @@ def joined(parts: Sequence[Tree]) -> Tree:
     return np.concatenate([_NO_BYTES, *(part.view(_NO_BYTES.dtype) for part in parts)]).view(NODE)
 
 
+def _starts_of(sizes: Sequence[int] | Ints) -> Ints:
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(np.asarray(sizes, np.int64), out=starts[1:])
+    return starts
+
+
 class Forest(NamedTuple):
     """Many trees in one array. Tree `i` is `nodes[starts[i] : starts[i + 1]]`."""
 
@@ -114,9 +120,7 @@ class Forest(NamedTuple):
 
     @classmethod
     def _packed(cls, parts: Sequence[Tree], sizes: Sequence[int] | Ints) -> Self:
-        starts = np.zeros(len(sizes) + 1, np.int64)
-        np.add.accumulate(np.asarray(sizes, np.int64), out=starts[1:])
-        return cls(joined(parts), starts)
+        return cls(joined(parts), _starts_of(sizes))
 
     @property
     def n_trees(self) -> int:
@@ -137,7 +141,7 @@ class Forest(NamedTuple):
         return Forest(self.nodes[starts[0] : starts[-1]], starts - starts[0])
 
     def take(self, chosen: Ints) -> "Forest":
-        sizes, starts = self.sizes[chosen], np.zeros(len(chosen) + 1, np.int64)
-        np.add.accumulate(sizes, out=starts[1:])
+        sizes = self.sizes[chosen]
+        starts = _starts_of(sizes)
         sources = (self.starts[chosen] - starts[:-1]).repeat(sizes) + np.arange(starts[-1])
         return Forest(self.nodes.take(sources), starts)
