@@ -16,6 +16,7 @@ from pyoperon.sklearn import SymbolicRegressor
 
 from benchmarks.figures import Figure
 from hgsfi_dist.cli.planning import plan_job
+from hgsfi_dist.data.disturbance import UNDISTURBED
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.methods.operon import NODE_TYPES
 from hgsfi_dist.methods.registry import find_method
@@ -64,12 +65,12 @@ def _frontier(cell, seed):
 
 
 def _ours(problem, method, settings, budget, seed):
-    row = run_once(problem, method, settings, budget, 0.0, seed).row
+    row = run_once(problem, method, settings, budget, UNDISTURBED, seed).row
     return Attempt(row.cpu_seconds_at_success if row.success else row.cpu_seconds, row.success)
 
 
 def _operon(cell, seed):
-    data = cell.problem.sample(seed, 0.0).train
+    data = cell.problem.sample(seed).train
     symbols = [NODE_TYPES[name].lower() for name in cell.settings.primitives]
     regressor = SymbolicRegressor(
         allowed_symbols=",".join([*symbols, "constant", "variable"]),

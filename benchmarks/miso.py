@@ -15,7 +15,9 @@ def measure() -> list[Figure]:
 
     def runs(problem):
         seeds = map(cell.run_seed, range(cell.runs))
-        return [run_once(problem, cell.method, cell.settings, cell.budget, 0.0, seed).row for seed in seeds]
+        return [
+            run_once(problem, cell.method, cell.settings, cell.budget, cell.disturbance, seed).row for seed in seeds
+        ]
 
     table = cell.problem.train
     rows = runs(cell.problem)

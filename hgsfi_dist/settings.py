@@ -12,6 +12,8 @@ from hgsfi_dist.errors import InputError
 
 T = TypeVar("T")
 
+TABLE_SECONDS = 30.0  # the default time limit on a user's table, for the command and the estimator alike
+
 
 class Rule(NamedTuple):
     key: str  # as typed on the command line
@@ -106,6 +108,9 @@ class Settings:
             hint = "".join(f"; did you mean {near}?" for near in get_close_matches(key, specs, 1))
             raise InputError(f"unknown setting {key}{hint}")
         return cls(**{specs[key].column: value for key, value in values.items()})
+
+    def value_of(self, key: str) -> Any:
+        return getattr(self, self.specs()[key].column)
 
     def idle_keys(self) -> Collection[str]:
         """The settings that have no effect, given the values of the others."""

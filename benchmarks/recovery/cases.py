@@ -64,7 +64,7 @@ def _frame(inputs, names):
 
 def _spoiled(problem, condition, random):
     disturbance, rows = _SPOILED[condition]
-    clean = problem.sample(int(random.integers(2**31)), 0.0).train
+    clean = problem.sample(int(random.integers(2**31))).train
     clean = clean.take(np.arange(min(rows, len(clean))))
 
     def score(formula):
@@ -76,7 +76,7 @@ def _spoiled(problem, condition, random):
 
 def _in_other_units(problem, condition, random):
     """`rescaled` multiplies every column by 1e-3 to 1e3; `moved` takes one input 100 to 10,000 ranges from zero."""
-    sample, formula = problem.sample(int(random.integers(2**31)), 0.0), problem.truth.formula
+    sample, formula = problem.sample(int(random.integers(2**31))), problem.truth.formula
     width = len(problem.names)
     scales, origins = np.ones(width + 1), np.zeros(width)
     if condition == "rescaled":

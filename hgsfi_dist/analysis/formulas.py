@@ -17,7 +17,7 @@ def published_formula_tables(results: Results) -> Iterator[Table]:
         published, criterion = problem.published, problem.criterion
         if not (published.formula and criterion):
             continue
-        data = problem.sample(0, 0.0).train
+        data = problem.sample(0).train
         formulas = {published.source or "published": published.formula} | {
             row.setting: _shortest(run.formula, data, criterion)
             for row, run in results.best_by_method[problem_id].values()

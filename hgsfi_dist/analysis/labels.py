@@ -22,7 +22,7 @@ def known_specs(method: str) -> dict[str, Spec]:
 
 def changed_settings(cell: StoredCell) -> dict[str, Any]:
     """What is off its default, by key."""
-    return cell.settings | cell.budget | ({"noise": cell.noise} if cell.noise else {})
+    return cell.settings | cell.budget | cell.disturbance.changed()
 
 
 def setting_of(cell: StoredCell, key: str) -> Any:
@@ -38,7 +38,9 @@ def distinguishing(cells: Sequence[StoredCell]) -> list[dict[str, Any]]:
     own: dict[str, dict[str, None]] = defaultdict(dict)
     for (_, method), choices in rivals.items():
         own[method] |= dict.fromkeys(_differing(choices))
-    shared = _differing([{"method": c.method, **c.budget, "noise": c.noise, "seed": c.base_seed} for c in cells])
+    shared = _differing(
+        [{"method": c.method, **c.budget, **c.disturbance._asdict(), "seed": c.base_seed} for c in cells]
+    )
     keys = {method: sorted({*own[method], *shared}, key=_reading_order) for method in own}
     return [{_short(key, cell.method): setting_of(cell, key) for key in keys[cell.method]} for cell in cells]
 
@@ -55,7 +57,7 @@ def problem_titles(problems: Iterable[Problem]) -> dict[str, str]:
 
 
 def _chosen(cell: StoredCell) -> dict[str, Any]:
-    run = {"noise": cell.noise, "seed": cell.base_seed, "version": cell.algorithm_version}
+    run = {**cell.disturbance._asdict(), "seed": cell.base_seed, "version": cell.algorithm_version}
     return {"method": cell.method, **cell.settings, **cell.budget, **run}
 
 

@@ -11,10 +11,12 @@ import pandas as pd
 from hgsfi_dist.analysis.figure import COLOURS, Figure, coloured_by, lines, log_axis, plain, thinned
 from hgsfi_dist.analysis.results import Row
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import Problem, TableProblem
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.expression.values import values_of
+from hgsfi_dist.methods.history import History
 
 _CURVE_POINTS, _GRID_POINTS, _CONTOURS = 120, 24, 10
 _GREY = "#555555"
@@ -36,7 +38,7 @@ class Model:
 
     def rows(self) -> tuple[pd.DataFrame, Dataset]:
         """The points to draw, with the largest error always among them, and all training rows."""
-        data = self.problem.sample(self.run.seed, self.run.noise).train
+        data = self.problem.sample(self.run.seed, Disturbance.among(self.run._asdict())).train
         predicted = self.predict(data.inputs)
         worst = np.nan_to_num(np.abs(data.target - predicted)).argmax()
         shown = np.union1d(thinned(len(data)), [worst])
@@ -69,10 +71,10 @@ def front_figure(fronts: Mapping[str, pd.DataFrame], stem: str) -> Iterator[Figu
         yield Figure(f"{stem}-front", title + ", dashes the held-out error" * held_out, partial(_fronts, fronts))
 
 
-def progress_figure(histories: Mapping[str, pd.DataFrame], method: str, stem: str) -> Iterator[Figure]:
-    if histories := {name: rows for name, rows in histories.items() if rows["best_performance"].count() > 1}:
-        title = f"Best fitness by generation in the best run of {method}"
-        yield Figure(f"{stem}-fitness-{method}", title, partial(_progress, histories))
+def progress_figure(histories: Mapping[str, pd.DataFrame], kind: History, method: str, stem: str) -> Iterator[Figure]:
+    if histories := {name: rows for name, rows in histories.items() if rows[kind.plotted].count() > 1}:
+        title = f"{kind.label} by generation in the best run of {method}" + "; lower is better" * kind.lower_is_better
+        yield Figure(f"{stem}-fitness-{method}", title, partial(_progress, histories, kind))
 
 
 def _dots(points: pd.DataFrame, x: str, y: str) -> Any:
@@ -162,15 +164,15 @@ def _fronts(fronts: Mapping[str, pd.DataFrame]) -> Any:
     )
 
 
-def _progress(histories: Mapping[str, pd.DataFrame]) -> Any:
+def _progress(histories: Mapping[str, pd.DataFrame], kind: History) -> Any:
     curves = [
-        rows[["generation", "best_performance"]].iloc[thinned(len(rows))].assign(series=str(series))
+        rows[["generation", kind.plotted]].iloc[thinned(len(rows))].assign(series=str(series))
         for series, rows in enumerate(histories.values())
     ]
-    mapping, rows = lp.aes("generation", "best_performance", color="series"), pd.concat(curves).dropna()
+    mapping, rows = lp.aes("generation", kind.plotted, color="series"), pd.concat(curves).dropna()
     return (
-        lines(rows, "generation", "best_performance")
+        lines(rows, "generation", kind.plotted)
         + lp.geom_point(mapping, data=rows.drop_duplicates("series", keep="last"), size=2)
-        + lp.labs(x="Generation, from 0", y="Best fitness")
+        + lp.labs(x="Generation, from 0", y=kind.label)
         + coloured_by(list(histories))
     )

@@ -8,17 +8,6 @@ from hgsfi_dist.store.loading import Batch
 from hgsfi_dist.store.schema import FAILED, GENERATIONS
 from hgsfi_dist.text import printable
 
-# Heading, width and format of each column of generations/.
-_HISTORY = {
-    "generation": ("Gens", 5, "d"),
-    "trials": ("Trials", 10, "d"),
-    "online": ("Online", 9, ".5f"),
-    "offline": ("Offline", 9, ".5f"),
-    "best_performance": ("Best perf.", 12, ".6f"),
-    "average_performance": ("Avg. perf.", 12, ".6f"),
-    "best_ss_resid": ("SSResid", 11, ".3e"),
-    "best_r2": ("Rsquared", 11, ".6f"),
-}
 _MEASURES = {"test_value": "ConvergentTestValue", "r2": "R_squared", "dead_zone_fitness": "DeadZoneFitness"}
 
 Run = Mapping[str, Any]
@@ -36,7 +25,7 @@ def run_report(batch: Batch, run_id: str) -> str:
         lines.append(f"The run failed: {run['error']}")
     else:
         target = batch.problem(run["problem_id"]).target_name
-        lines += [*_model(run, target), "", *_statistics(run), "", *_history(batch, run_id)]
+        lines += [*_model(run, target), "", *_statistics(run), "", *_history(batch, run)]
     return "\n".join(map(printable, lines))
 
 
@@ -71,10 +60,11 @@ def _statistics(run: Run) -> Iterator[str]:
     yield f"Stopped by: {run['stop_reason']}"
 
 
-def _history(batch: Batch, run_id: str) -> Iterator[str]:
-    yield "".join(heading.rjust(width) for heading, width, _ in _HISTORY.values())
-    for generation in batch.read(GENERATIONS, [run_id]).to_dict("records"):
-        yield "".join(f" {number(generation[name], spec):>{width - 1}}" for name, (_, width, spec) in _HISTORY.items())
+def _history(batch: Batch, run: Run) -> Iterator[str]:
+    columns = batch.cell(run["cell_id"]).history.columns
+    yield "".join(column.heading.rjust(column.width) for column in columns)
+    for generation in batch.read(GENERATIONS, [run["run_id"]]).to_dict("records"):
+        yield "".join(f" {number(generation[name], spec):>{width - 1}}" for name, _, width, spec in columns)
 
 
 def _scientific(value: float | None) -> str:

@@ -115,7 +115,10 @@ class Sections:
         yield from front_figure(self._formulas_by_size(leaders(rows)), stem)
         for method in dict.fromkeys(row.method for row in rows):
             own = leaders([best.row for best in self.bests[problem_id] if best.row.method == method])
-            yield from progress_figure(self._of_best_runs(own, self._histories), method, stem)
+            if own:
+                kind = results.cells[own[0].cell_id].history
+                alike = [row for row in own if results.cells[row.cell_id].history == kind]
+                yield from progress_figure(self._of_best_runs(alike, self._histories), kind, method, stem)
 
     def _formulas_by_size(self, rows: Sequence[Row]) -> dict[str, pd.DataFrame]:
         """The front of each setting's best run, with the answers of its other runs."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from hgsfi_dist.analysis.labels import distinguishing, known_specs, label, setting_of
 from hgsfi_dist.analysis.statistics import koza_effort, mean_margin, rate_interval
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.scoring.record import RunRow
 from hgsfi_dist.store.loading import Batch, StoredCell
 from hgsfi_dist.store.schema import FAILED, RunLabel
@@ -83,7 +84,7 @@ def _plan(cells: Sequence[StoredCell]) -> pd.DataFrame:
         "setting_id": [cell.setting_id for cell in cells],
         "algorithm_version": [cell.algorithm_version for cell in cells],
         "base_seed": [cell.base_seed for cell in cells],
-        "noise": [cell.noise for cell in cells],
+        **{name: [getattr(cell.disturbance, name) for cell in cells] for name in Disturbance._fields},
         "planned": [cell.runs for cell in cells],
     }
     return pd.DataFrame(columns, pd.Index([cell.cell_id for cell in cells], name="cell_id"))

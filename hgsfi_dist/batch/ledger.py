@@ -62,10 +62,10 @@ def _label(cell: Cell, run: int, error: str | None) -> dict[str, Any]:
         cell_id=cell.cell_id,
         problem_id=problem.problem_id,
         setting_id=cell.setting_id,
-        data_id=problem.data_id(seed, cell.noise),
+        data_id=problem.data_id(seed, cell.disturbance),
         algorithm_version=cell.method.version,
         base_seed=cell.base_seed,
-        noise=cell.noise,
+        **cell.disturbance._asdict(),
     )
     # A result overrides these. Without one, the run counts against its setting wherever there is a test.
     verdicts = {"success": problem.criterion and False, "correct": problem.truth and False}

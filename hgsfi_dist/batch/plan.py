@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+from hgsfi_dist.data.disturbance import UNDISTURBED, Disturbance
 from hgsfi_dist.data.identity import identity
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.methods.history import FIGURE_19
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import find_method
 from hgsfi_dist.settings import Budget, Settings
@@ -27,7 +29,7 @@ class Cell:
     method: Method
     settings: Settings
     budget: Budget = field(default_factory=Budget)
-    noise: float = 0.0
+    disturbance: Disturbance = UNDISTURBED
     base_seed: int = 0
     runs: int = 1
 
@@ -35,7 +37,9 @@ class Cell:
     def setting_id(self) -> str:
         """Equal across problems. Only values off their defaults count, so a setting added later keeps it."""
         changed = self.settings.changed() | self.budget.changed()
-        return identity(self.method.name, self.method.version, changed, float(self.noise), self.base_seed)
+        return identity(
+            self.method.name, self.method.version, changed, *self.disturbance.identity_parts(), self.base_seed
+        )
 
     @cached_property
     def cell_id(self) -> str:
@@ -44,7 +48,7 @@ class Cell:
 
     @cached_property
     def _first_seed(self) -> int:
-        return int(identity(self.base_seed, self.problem.seed_name), 16)
+        return self.base_seed if self.problem.merged else int(identity(self.base_seed, self.problem.seed_name), 16)
 
     def run_seed(self, run: int) -> int:
         return (self._first_seed + run * _SEED_STRIDE) % _SEEDS
@@ -63,9 +67,11 @@ class Cell:
             "algorithm_version": self.method.version,
             "settings": self.settings.changed(),
             "budget": self.budget.changed(),
-            "noise": self.noise,
+            **self.disturbance._asdict(),
             "base_seed": self.base_seed,
             "runs": self.runs,
+            # So that a report needs no plug-in installed.
+            **({} if self.method.history == FIGURE_19 else {"history": self.method.history._asdict()}),
         }
 
     @classmethod
@@ -77,7 +83,7 @@ class Cell:
                 f"and version {method.version} is installed"
             )
         settings, budget = method.settings.from_keys(recipe["settings"]), Budget.from_keys(recipe["budget"])
-        return cls(problem, method, settings, budget, recipe["noise"], recipe["base_seed"], recipe["runs"])
+        return cls(problem, method, settings, budget, Disturbance.among(recipe), recipe["base_seed"], recipe["runs"])
 
 
 @dataclass(frozen=True, eq=False)

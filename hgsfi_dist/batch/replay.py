@@ -21,7 +21,12 @@ def replay(folder: str | os.PathLike[str], run_id: str) -> tuple[RunResult, dict
     budget = Budget(max_evaluations=row["evaluations"] if timed_out else cell.budget.max_evaluations)
     prepare(cell.method)
     result = run_once(
-        cell.problem, cell.method, cell.settings, budget if row["formula"] else cell.budget, cell.noise, row["seed"]
+        cell.problem,
+        cell.method,
+        cell.settings,
+        budget if row["formula"] else cell.budget,
+        cell.disturbance,
+        row["seed"],
     )
     if timed_out:
         result = replace(result, row=replace(result.row, stop_reason=row["stop_reason"]))

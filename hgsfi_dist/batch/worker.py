@@ -160,7 +160,7 @@ class Worker:
         try:
             from hgsfi_dist.scoring.run import run_once
 
-            arguments = cell.problem, cell.method, cell.settings, cell.budget, cell.noise, cell.run_seed(run)
+            arguments = cell.problem, cell.method, cell.settings, cell.budget, cell.disturbance, cell.run_seed(run)
             return Ended(task, run_once(*arguments, self._fitter))
         except BaseException as error:  # a method may even call sys.exit
             return Ended(task, None, _cause(error))

@@ -78,7 +78,7 @@ def _generated(name: str, formula: str, ranges: Any, plain: _Fields) -> Generate
     truth = Truth(formula, names, tuple((low, high) for low, high in ends))
     problem = GeneratedProblem(name=name, target_name=plain.target, truth=truth, points=plain.points, grid=plain.grid)
     # Making a sample also refuses a formula that is not finite on its ranges.
-    target = problem.sample(0, 0.0).clean_target
+    target = problem.sample(0).clean_target
     check_squarable(target)
     if not np.ptp(target):
         raise InputError("the formula is constant on these ranges")
@@ -136,7 +136,7 @@ def _criterion(given: Any, problem: Problem) -> Criterion | None:
         return criterion
     if not problem.published.formula:
         raise InputError("criterion needs a threshold, or a published formula to take it from")
-    rows = problem.sample(0, 0.0).train
+    rows = problem.sample(0).train
     predicted = values_of(parse(problem.published.formula, rows.names), rows.inputs)
     score = criterion.score(Measures(predicted, rows.target))
     if not math.isfinite(score):

@@ -13,10 +13,10 @@ from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.batch.plan import MAX_CELLS, MAX_RUNS
 from hgsfi_dist.cli.configs import built_in
 from hgsfi_dist.cli.options import COMMON, BatchOptions
-from hgsfi_dist.cli.planning import SUITE_SECONDS, TABLE_RUNS, TABLE_SECONDS
+from hgsfi_dist.cli.planning import SUITE_SECONDS
 from hgsfi_dist.data.table_settings import MAX_TABLES, TableSettings
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
-from hgsfi_dist.settings import Spec
+from hgsfi_dist.settings import TABLE_SECONDS, Spec
 
 _USAGE = """\
 Symbolic regression: find the formula behind a table, once or thousands of times.
@@ -68,7 +68,7 @@ plus the signal's number when it was interrupted.
 | The thesis's suites | `hgsfi` | 30 | none for `hgsfi` and `miso`, otherwise {SUITE_SECONDS:g} |
 | `wind_chill` | `miso` | 30 | the same |
 | Other suites | `frontier` | 1 | {SUITE_SECONDS:g} |
-| Your own table | `frontier` | {TABLE_RUNS} | {TABLE_SECONDS:g} |
+| Your own table | `frontier` | 1 | {TABLE_SECONDS:g} |
 
 Giving `budget.evaluations` removes the default time limit, so the runs are reproducible.
 """

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from hgsfi_dist.batch.options import ClusterOptions
+from hgsfi_dist.data.disturbance import NOISE_KINDS
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.methods.registry import BUILT_IN, find_method
+from hgsfi_dist.methods.registry import BUILT_IN, DEFAULT_METHOD, find_method
 from hgsfi_dist.settings import Budget, Settings, Spec, setting
 
 
@@ -31,12 +32,16 @@ class BatchOptions(Settings):
 class RunOptions(Settings):
     """These can be swept, and a suite can set them."""
 
-    method: str = setting("frontier", "method", f"{', '.join(BUILT_IN)}, or the import path of your own")
+    method: str = setting(DEFAULT_METHOD, "method", f"{', '.join(BUILT_IN)}, or the import path of your own")
     runs: int = setting(1, "runs", "Runs for each problem and setting", low=1)
     seed: int = setting(0, "seed", "The base seed, from which each run's own is derived", 0, 1e18)
     noise: float = setting(
         0.0, "noise", "Gaussian noise on a generated target, as a share of its root mean square", 0, 100
     )
+    noise_kind: str = setting(
+        "additive", "noise_kind", "With proportional, noise is a share of each value instead", choices=NOISE_KINDS
+    )
+    outliers: float = setting(0.0, "outliers", "Share of a generated target's training rows that are wild", 0, 0.5)
 
 
 COMMON: dict[str, Spec] = RunOptions.specs() | Budget.specs()

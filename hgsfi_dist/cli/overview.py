@@ -5,6 +5,7 @@ from typing import Any
 
 from hgsfi_dist.batch.plan import Cell, Plan
 from hgsfi_dist.cli.manual import as_typed
+from hgsfi_dist.cli.options import COMMON
 from hgsfi_dist.methods.registry import differences
 from hgsfi_dist.text import counted
 
@@ -39,8 +40,8 @@ def print_plan(plan: Plan) -> None:
 
 def _changes(cell: Cell, given: Collection[str]) -> str:
     """The settings that are off their defaults, or that the user gave."""
-    values: dict[str, Any] = {"noise": cell.noise, "seed": cell.base_seed}
-    shown = {key: value for key, value in values.items() if value or key in given}
+    values: dict[str, Any] = {**cell.disturbance._asdict(), "seed": cell.base_seed}
+    shown = {key: value for key, value in values.items() if value != COMMON[key].default or key in given}
     for settings in (cell.settings, cell.budget):
         specs = settings.specs()
         read = (specs.keys() & given) - set(settings.idle_keys())
@@ -83,11 +84,9 @@ def _primitives(cell: Cell) -> str:
 
 
 def _stopping_rule(cell: Cell) -> str:
-    specs = cell.settings.specs()
-    keys = [key for key in ("ga.generations", "ga.convergence", "frontier.patience") if key in specs]
-    values = {key: getattr(cell.settings, specs[key].column) for key in keys}
+    values = {key: cell.settings.value_of(key) for key in cell.method.stopping_keys if key in cell.settings.specs()}
     rule = _words((key, value) for key, value in values.items() if value is not None)
-    return f"{rule}, or an exact fit" if cell.method.name == "frontier" else rule or "no limit on generations"
+    return f"{rule}, or an exact fit" if cell.method.stops_when_exact else rule or "no limit on generations"
 
 
 _TERMS: dict[str, Callable[[Cell], str]] = {

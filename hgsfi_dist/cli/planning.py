@@ -17,21 +17,18 @@ from hgsfi_dist.cli.arguments import assignments, single_value, swept_values, ta
 from hgsfi_dist.cli.configs import find_file, read_sweep
 from hgsfi_dist.cli.options import COMMON, UNSWEPT, BatchOptions, unread
 from hgsfi_dist.cli.suites import Choices, Entry, Suite, load_suite
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import GeneratedProblem
 from hgsfi_dist.data.table_settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.settings import Budget, Spec
+from hgsfi_dist.settings import TABLE_SECONDS, Budget, Spec
 
 if TYPE_CHECKING:
     from hgsfi_dist.data.user_table import UserTable
 
 SUITE_SECONDS = 10.0
-# With start-up and a large file, these answer in about a minute even on one core.
-TABLE_RUNS, TABLE_SECONDS = 2, 20.0
-# On their papers' problems, the papers' methods end after a number of generations, as the papers' runs did.
-_UNTIMED_METHODS = ("hgsfi", "miso")
 _BUDGET_KEYS = Budget.specs().keys()
 
 Values = tuple[tuple[str, Any], ...]
@@ -60,7 +57,7 @@ def plan_job(
 
     suite = load_suite(options.suite, options.problems, config_dir) if options.suite else None
     defaults: Choices = {key: [spec.default] for key, spec in COMMON.items()}
-    defaults |= suite.common if suite else {"runs": [TABLE_RUNS]}
+    defaults |= suite.common if suite else {}
     names = swept_values(COMMON["method"], texts["method"]) if "method" in texts else defaults["method"]
     methods = [find_method(name) for name in names]
     given = _given(texts, methods, may_sweep)
@@ -134,27 +131,36 @@ def _cells(suite: Suite, methods: Sequence[Method], defaults: Choices, given: Ch
 def _grid(entry: Entry, method: Method, defaults: Choices, given: Choices) -> Choices:
     """The values of only those keys that this method and problem read, so that the others repeat no run."""
     keys = [*(key for key in COMMON if key != "method"), *method.settings.specs()]
-    grid = _among(defaults | entry.methods.get(method.name, {}) | given, keys)
+    grid = _among(defaults | _convergence(entry, method) | entry.methods.get(method.name, {}) | given, keys)
     if not isinstance(entry.problem, GeneratedProblem):
-        grid["noise"] = [0.0]
+        grid |= {key: [COMMON[key].default] for key in Disturbance._fields}
     # A default time limit would make a run with budget.evaluations irreproducible.
     if "budget.seconds" not in given and all(grid[key] == [None] for key in _BUDGET_KEYS):
         if not entry.problem.in_suite:
             grid["budget.seconds"] = [TABLE_SECONDS]
-        elif not {method.name, *defaults["method"]} <= {*_UNTIMED_METHODS}:
+        elif not (method.untimed and all(find_method(name).untimed for name in defaults["method"])):
             grid["budget.seconds"] = [SUITE_SECONDS]
     return grid
+
+
+def _convergence(entry: Entry, method: Method) -> Choices:
+    """A method with a convergence test stops as soon as it meets the problem's criterion."""
+    criterion = entry.problem.criterion
+    if method.convergence_key and criterion and criterion.measure == "test_value":
+        return {method.convergence_key: [criterion.threshold]}
+    return {}
 
 
 def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
     for values in product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
-        runs, seed, noise = point.pop("runs"), point.pop("seed"), point.pop("noise")
+        runs, seed = point.pop("runs"), point.pop("seed")
+        disturbance = Disturbance.among({key: point.pop(key) for key in Disturbance._fields})
         budget = _settings(Budget, tuple((key, point.pop(key)) for key in _BUDGET_KEYS))
         settings = _settings(cast(Any, method.settings), tuple(point.items()))
         if method.check:
             method.check(settings, entry.problem.names)
-        yield Cell(entry.problem, method, settings, budget, noise, seed, runs)
+        yield Cell(entry.problem, method, settings, budget, disturbance, seed, runs)
 
 
 @cache
@@ -167,14 +173,14 @@ def _settings(kind: Any, values: Values) -> Any:
 
 
 def _check_all_read(given: Choices, cells: Iterable[Cell]) -> None:
-    waiting = given.keys() - (COMMON.keys() - {"noise"})
+    waiting = given.keys() - (COMMON.keys() - set(Disturbance._fields))
     for cell in cells:
         if not waiting:
             return
         waiting -= cell.settings.specs().keys() - set(cell.settings.idle_keys())
         if isinstance(cell.problem, GeneratedProblem):
-            waiting.discard("noise")
-    if "noise" in waiting:
-        raise InputError("noise is added only to generated data, and these rows are measured")
+            waiting -= set(Disturbance._fields) if cell.disturbance.noise else {"noise", "outliers"}
+    for key in sorted(waiting & {"noise", "outliers"}):
+        raise InputError(f"{key} applies only to generated data, and these rows are measured")
     for key in sorted(waiting):
         raise InputError(f"{key} has no effect with the other settings, so no run would read it")

@@ -93,9 +93,6 @@ def _entry(name: str, definition: Any, suite: dict[str, Any]) -> Entry:
             methods[method] = methods.get(method, {}) | choices
         inherited = {key: suite[key] for key in _DEFAULTS_FOR_PROBLEMS if key in suite}
         problem = define_problem(name, definition, inherited)
-    if problem.criterion and problem.criterion.measure == "test_value":
-        # The thesis's method stops as soon as it meets this criterion.
-        methods["hgsfi"] = {"ga.convergence": [problem.criterion.threshold]} | methods.get("hgsfi", {})
     return Entry(_showing(problem, suite["tables"]) if "tables" in suite else problem, methods)
 
 

@@ -44,7 +44,7 @@ def show_answer(batch: Batch, table: UserTable, cells: Sequence[Cell], alone: bo
     say(formula_lines(run["formula"], tree, table))
     print_tables([columns_table(table, tree)])
     say(omission_lines(table))
-    _print_errors(predicted, table, problem.sample(0, 0.0))
+    _print_errors(predicted, table, problem.sample(0))
     say(["", f"Predictions: {write_predictions(batch.path / f'{stem}.csv', table, predicted)}"])
 
 

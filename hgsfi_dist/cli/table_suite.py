@@ -31,6 +31,7 @@ def table_suite(sources: Choices, methods: Sequence[Method]) -> tuple[Suite, dic
             name=" ".join([Path(table.path).stem, *labels]),
             target_name=table.target_name,
             in_suite=False,
+            merged=True,
             train=train,
             held_out=held_out,
             columns=table.input_columns,

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.disturbance import UNDISTURBED, Disturbance
 from hgsfi_dist.data.identity import identity
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.errors import InputError
@@ -91,6 +92,7 @@ class Problem(ABC):
     criterion: Criterion | None = None
     published: Published = Published()
     in_suite: bool = True  # false for a user's table, whose file name must not change its results
+    merged: bool = False  # searched as the estimator searches: on `train.merged()`, first from the base seed itself
 
     @property
     @abstractmethod
@@ -103,10 +105,10 @@ class Problem(ABC):
         """Training rows."""
 
     @abstractmethod
-    def data_id(self, seed: int, noise: float) -> str: ...
+    def data_id(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> str: ...
 
     @abstractmethod
-    def sample(self, seed: int, noise: float) -> Sample: ...
+    def sample(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> Sample: ...
 
     @property
     def seed_name(self) -> str:
@@ -115,7 +117,8 @@ class Problem(ABC):
     @cached_property
     def problem_id(self) -> str:
         """The same for all runs of a problem, and new when its data or its criterion changes."""
-        return identity(self.seed_name, self.data_id(0, 0.0), self.criterion and asdict(self.criterion))
+        criterion = self.criterion and asdict(self.criterion)
+        return identity(self.seed_name, self.data_id(0), criterion, *["merged"] * self.merged)
 
     def recipe(self) -> dict[str, Any]:
         """JSON for `from_recipe`."""
@@ -126,6 +129,7 @@ class Problem(ABC):
             "criterion": self.criterion and asdict(self.criterion),
             "published": asdict(self.published),
             "in_suite": self.in_suite,
+            **({"merged": True} if self.merged else {}),
         }
 
 
@@ -145,11 +149,11 @@ class GeneratedProblem(Problem):
     def n_rows(self) -> int:
         return self.points
 
-    def data_id(self, seed: int, noise: float) -> str:
-        draw = (seed, float(noise)) if noise or not self.grid else None
+    def data_id(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> str:
+        draw = (seed, *disturbance.identity_parts()) if disturbance.changed() or not self.grid else None
         return identity(self.truth.formula, self.names, self.truth.ranges, self.points, self.grid, draw)
 
-    def sample(self, seed: int, noise: float) -> Sample:
+    def sample(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> Sample:
         random = np.random.default_rng([seed, _DATA_STREAM])
         inputs = self._inputs(random)
         clean = values_of(self.truth.tree, inputs)
@@ -158,10 +162,9 @@ class GeneratedProblem(Problem):
             where = ", ".join(f"{name} = {value:g}" for name, value in point)
             raise InputError(f"the formula of problem {self.name} is not finite at {where}")
         train, held_out = np.split(np.arange(len(clean)), [self.points])
-        spread = noise * np.hypot.reduce(clean[train]) / np.sqrt(self.points)
-        rows = Dataset(self.names, inputs, clean + spread * random.standard_normal(len(clean)))
+        rows = Dataset(self.names, inputs, disturbance.applied(clean, self.points, random))
         return Sample(
-            rows.take(train), None if self.grid else rows.take(held_out), clean[train], self.data_id(seed, noise)
+            rows.take(train), None if self.grid else rows.take(held_out), clean[train], self.data_id(seed, disturbance)
         )
 
     def _inputs(self, random: np.random.Generator) -> Floats:
@@ -197,10 +200,10 @@ class TableProblem(Problem):
         parts = [part for part in (self.train, self.held_out) if part is not None]
         return identity(self.names, [(part.inputs, part.target, part.weights) for part in parts])
 
-    def data_id(self, seed: int, noise: float) -> str:
+    def data_id(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> str:
         return self._data_id
 
-    def sample(self, seed: int, noise: float) -> Sample:
+    def sample(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> Sample:
         return Sample(self.train, self.held_out, self.train.target, self._data_id)
 
     def recipe(self) -> dict[str, Any]:

@@ -7,15 +7,16 @@ from importlib import metadata
 
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.primitives import BY_NAME
-from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.protocol import Method
+from hgsfi_dist.methods.registry import DEFAULT_METHOD, find_method
 from hgsfi_dist.settings import Budget, Settings, setting
 
 
 def primitives_setting(available: Collection[str]) -> tuple[str, ...]:
-    """The `primitives` setting of a peer: by default, those of `frontier` that it has."""
+    """The `primitives` setting of a peer: by default, those of the default method that it has."""
     choices = tuple(name for name in BY_NAME if name in available)
-    default = tuple(name for name in FrontierSettings().primitives if name in available)
+    ours = find_method(DEFAULT_METHOD).settings.specs()["primitives"].default
+    default = tuple(name for name in ours if name in available)
     return setting(default, "primitives", "The functions that formulas may use", choices=choices)
 
 

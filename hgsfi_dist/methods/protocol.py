@@ -5,29 +5,17 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-import numpy as np
 from numpy.typing import NDArray
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.tree import Tree
+from hgsfi_dist.methods.history import FIGURE_19, History
 from hgsfi_dist.settings import Settings
 
 if TYPE_CHECKING:
     from hgsfi_dist.methods.meter import Meter
 
-# The columns of the thesis's Figure 19. A method leaves NaN in those that mean nothing to it.
-GENERATION = np.dtype(
-    [
-        ("generation", "i8"),  # from 0, as in the thesis's reports
-        ("trials", "i8"),
-        ("online", "f8"),
-        ("offline", "f8"),
-        ("best_performance", "f8"),
-        ("average_performance", "f8"),
-        ("best_ss_resid", "f8"),
-        ("best_r2", "f8"),
-    ]
-)
+GENERATION = FIGURE_19.dtype  # a row of the default history
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +23,7 @@ class Outcome:
     tree: Tree  # the chosen model, simplified and in the data's units
     fitness: float  # by the method's own measure; higher is better
     stop_reason: str
-    history: NDArray[Any]  # one GENERATION row for each generation
+    history: NDArray[Any]  # a row for each generation, of the `dtype` of the method's history
     front: Sequence[Tree] = ()  # the best model at each size, smallest first
 
 
@@ -58,6 +46,15 @@ class Method:
     table_defaults: Mapping[str, Any] = field(default_factory=dict)
     # Raises InputError, before any work starts, if these settings cannot run on inputs of these names.
     check: Callable[[Any, tuple[str, ...]], None] | None = None
+    history: History = FIGURE_19
+    # The setting that stops a search at a test value (equation 3.3). A problem's criterion is its default,
+    # and a run that converges counts as a success.
+    convergence_key: str | None = None
+    # On its paper's problems it ends after its generations, as the paper's runs did, with no default time limit.
+    untimed: bool = False
+    # How a search ends within its budget. A sweep over methods prints these.
+    stopping_keys: tuple[str, ...] = ("ga.generations",)
+    stops_when_exact: bool = False
 
     def engine(self) -> Engine:
         return cast(Engine, import_module(self.engine_module))

@@ -13,6 +13,7 @@ from hgsfi_dist.methods.protocol import Method
 
 # Each is a module of this package that defines METHOD and imports nothing heavy.
 BUILT_IN = ("hgsfi", "miso", "frontier", "operon", "gplearn")
+DEFAULT_METHOD = "frontier"
 
 
 def find_method(name: str) -> Method:

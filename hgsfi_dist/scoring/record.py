@@ -66,5 +66,5 @@ class FrontRow:
 @dataclass(frozen=True, eq=False)
 class RunResult:
     row: RunRow
-    history: NDArray[Any]  # of `methods.protocol.GENERATION`
+    history: NDArray[Any]  # of the `dtype` of the method's history
     front: tuple[FrontRow, ...]  # smallest first

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.problems import Criterion, Problem, Sample
 from hgsfi_dist.expression.printing import spell
@@ -15,7 +16,6 @@ from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.fitting.uncertainty import standard_errors
 from hgsfi_dist.kernels import fits
 from hgsfi_dist.kernels.predict import predict
-from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
 from hgsfi_dist.methods.meter import Fitter, Meter, Milestone
 from hgsfi_dist.methods.protocol import Method, Outcome
 from hgsfi_dist.scoring.judge import judge
@@ -46,12 +46,12 @@ def run_once(
     method: Method,
     settings: Settings,
     budget: Budget,
-    noise: float,
+    disturbance: Disturbance,
     seed: int,
     fitter: Fitter | None = None,
 ) -> RunResult:
     prepare(method)
-    sample = problem.sample(seed, noise)
+    sample = problem.sample(seed, disturbance)
     meter = Meter(budget, fitter)
     outcome = method.engine().search(sample.train, settings, seed, meter)
     end = Milestone(outcome.tree, meter.evaluations, meter.cpu_seconds)
@@ -63,7 +63,7 @@ def run_once(
     fit, clean = Measures(predicted, train.target, train.weights), _on_clean(predicted, sample)
     chosen = _front_row(outcome.tree, sample, fit)
     verdict = problem.truth and judge(outcome.tree, problem.truth, replace(train, target=sample.clean_target))
-    criterion = _criterion(problem, settings)
+    criterion = _criterion(problem, method, settings)
     has_dead_zone = criterion is not None and criterion.measure == "dead_zone_fitness"
     row = RunRow(
         formula=chosen.formula,
@@ -104,10 +104,10 @@ def _on_clean(predicted: Floats, sample: Sample) -> Measures:
     return Measures(predicted, sample.clean_target, sample.train.weights)
 
 
-def _criterion(problem: Problem, settings: Settings) -> Criterion | None:
-    """The problem's own, except that the thesis counts a run as a success when it converges."""
+def _criterion(problem: Problem, method: Method, settings: Settings) -> Criterion | None:
+    """The problem's own, except that a method with a convergence test succeeds when it converges."""
     criterion = problem.criterion
-    convergence = settings.convergence if isinstance(settings, HgsfiSettings) else None
+    convergence = settings.value_of(method.convergence_key) if method.convergence_key else None
     if criterion and criterion.measure == "test_value" and convergence is not None:
         return replace(criterion, threshold=convergence)
     return criterion

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from hgsfi_dist.methods.protocol import GENERATION
 from hgsfi_dist.scoring.record import RunResult
 from hgsfi_dist.store.folder import disk_errors_explained
 from hgsfi_dist.store.mending import Inventory
@@ -91,10 +91,18 @@ class Collector:
         }
 
     def _generations(self, results: dict[str, RunResult]) -> pa.Table:
-        histories = [result.history for result in results.values()]
-        joined = np.frombuffer(b"".join(history.tobytes() for history in histories), GENERATION)
-        owners = np.repeat(np.arange(len(histories)), [len(history) for history in histories])
-        columns = {name: pa.array(joined[name], from_pandas=True) for name in GENERATION.names or ()}
-        columns["run_id"] = pa.array(list(results), pa.string()).take(owners)
+        by_kind: dict[np.dtype[Any], dict[str, NDArray[Any]]] = defaultdict(dict)
+        for run_id, result in results.items():
+            by_kind[result.history.dtype][run_id] = result.history
         schema = self._schemas[GENERATIONS]
-        return pa.table([columns.get(name, pa.nulls(len(joined))) for name in schema.names], schema=schema)
+        tables = [_stacked(histories, kind, schema) for kind, histories in by_kind.items()]
+        return pa.concat_tables(tables or [pa.Table.from_batches([], schema)])
+
+
+def _stacked(histories: dict[str, NDArray[Any]], kind: np.dtype[Any], schema: pa.Schema) -> pa.Table:
+    """Histories with the same columns, by run_id. The table's other columns are null."""
+    joined = np.frombuffer(b"".join(history.tobytes() for history in histories.values()), kind)
+    owners = np.repeat(np.arange(len(histories)), [len(history) for history in histories.values()])
+    columns = {name: pa.array(joined[name], from_pandas=True) for name in kind.names or ()}
+    columns["run_id"] = pa.array(list(histories), pa.string()).take(owners)
+    return pa.table([columns.get(name, pa.nulls(len(joined))) for name in schema.names], schema=schema)

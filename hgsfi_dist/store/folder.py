@@ -65,7 +65,7 @@ def record_plan(
     manifest.write(folder)
     for problem in problems:
         if isinstance(problem, TableProblem):
-            sample = problem.sample(0, 0.0)
+            sample = problem.sample(0)
             if read_or_set_aside(folder, rows_file(sample.data_id), notify) is None:
                 write_rows(folder, sample)
     manifest.add_cells(cells, problems)

@@ -11,12 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import Problem, Sample, from_recipe
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.methods.history import FIGURE_19, History
 from hgsfi_dist.store.files import DamagedFileError, read_parquet, write_parquet
 from hgsfi_dist.store.fitted_rows import read_rows
 from hgsfi_dist.store.manifest import Command, Manifest
-from hgsfi_dist.store.schema import FRONTS, GENERATIONS, RUNS, SUMMARY, schemas_for
+from hgsfi_dist.store.schema import FRONTS, GENERATIONS, RUNS, SUMMARY, schemas_for, with_disturbance
 
 
 class StoredCell(NamedTuple):
@@ -29,9 +31,10 @@ class StoredCell(NamedTuple):
     algorithm_version: str
     settings: dict[str, Any]  # those off their defaults, by key
     budget: dict[str, Any]
-    noise: float
+    disturbance: Disturbance
     base_seed: int
     runs: int
+    history: History
 
 
 class Batch:
@@ -76,9 +79,16 @@ class Batch:
     @cached_property
     def cells(self) -> list[StoredCell]:
         """All that any command planned."""
-        recipes = self.manifest.cells.values()
-        filled = [{**recipe, "problem": self.problem(recipe["problem_id"])} for recipe in recipes]
-        return [StoredCell(*(recipe[name] for name in StoredCell._fields)) for recipe in filled]
+        return [self.cell(cell_id) for cell_id in self.manifest.cells]
+
+    def cell(self, cell_id: str) -> StoredCell:
+        recipe = self.manifest.cells[cell_id]
+        filled: dict[str, Any] = recipe | {
+            "problem": self.problem(recipe["problem_id"]),
+            "disturbance": Disturbance.among(recipe),
+            "history": History.from_recipe(recipe["history"]) if "history" in recipe else FIGURE_19,
+        }
+        return StoredCell(*(filled[name] for name in StoredCell._fields))
 
     def problem(self, problem_id: str) -> Problem:
         if problem_id not in self._problems:
@@ -96,7 +106,7 @@ class Batch:
     def sample(self, run_id: str) -> Sample:
         """The rows that a run was given."""
         row = self.row(run_id)
-        return self.problem(row["problem_id"]).sample(row["seed"], row["noise"])
+        return self.problem(row["problem_id"]).sample(row["seed"], Disturbance.among(row))
 
     def read(self, table: str, run_ids: Iterable[str] | None = None) -> pd.DataFrame:
         """The rows of runs, generations or fronts, for all stored runs or for some."""
@@ -108,7 +118,7 @@ class Batch:
 
     @cached_property
     def _runs(self) -> pa.Table:
-        rows = self._stored(RUNS)
+        rows = with_disturbance(self._stored(RUNS))
         cells = pc.index_in(rows["cell_id"], pa.array(list(self.manifest.cells), pa.string()))
         order = pa.table({"cell": cells, "run": rows["run"]})
         return rows.take(pc.sort_indices(order, [("cell", "ascending"), ("run", "ascending")]))

@@ -8,8 +8,10 @@ from typing import Any, get_args, get_origin
 
 import pyarrow as pa
 
+from hgsfi_dist.data.disturbance import UNDISTURBED
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.methods.protocol import GENERATION, Method
+from hgsfi_dist.methods.history import FIGURE_19, History
+from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.scoring.record import FrontRow, RunRow
 from hgsfi_dist.settings import Budget, Settings
 
@@ -38,6 +40,8 @@ class RunLabel:
     algorithm_version: str
     base_seed: int
     noise: float
+    noise_kind: str
+    outliers: float
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
@@ -60,6 +64,10 @@ _RUN_ID = ("run_id", pa.string())
 _COMMON = pa.schema(_columns(RunLabel) + _columns(RunRow) + _setting_columns(Budget))
 
 
+def _history_columns(history: History) -> pa.Schema:
+    return pa.schema([_RUN_ID, *((c.name, pa.from_numpy_dtype(history.dtype[c.name])) for c in history.columns)])
+
+
 def setting_values(settings: Settings) -> dict[str, Any]:
     """The settings by column. A list becomes JSON text, which every tool can group by."""
     values = {spec.column: getattr(settings, spec.column) for spec in settings.specs().values()}
@@ -74,15 +82,15 @@ def merged(schemas: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def schemas_for(methods: Iterable[Method]) -> dict[str, pa.Schema]:
-    """Each table's schema, with a column for every setting of these methods."""
-    own = []
+    """Each table's schema, with a column for every setting and figure of these methods."""
+    own, histories = [], [FIGURE_19]
     for method in methods:
+        histories.append(method.history)
         own.append(pa.schema(_setting_columns(method.settings)))
         for name in sorted(set(own[-1].names) & set(_COMMON.names)):
             raise InputError(f"the setting {name} of {method.name} has the name of a result; rename it")
-    figures = [(name, pa.from_numpy_dtype(GENERATION[name])) for name in GENERATION.names or ()]
     return {
-        GENERATIONS: pa.schema([_RUN_ID, *figures]),
+        GENERATIONS: merged(map(_history_columns, histories)),
         FRONTS: pa.schema([_RUN_ID, *_columns(FrontRow)]),
         RUNS: merged([_COMMON, *own]),
     }
@@ -96,4 +104,12 @@ def widened(table: pa.Table, schema: pa.Schema, methods: Mapping[str, Method]) -
     for field in missing:
         values = [defaults.get(method, {}).get(field.name) for method in row_methods]
         table = table.append_column(field, pa.array(values, field.type))
-    return table.select(schema.names).cast(schema)
+    return with_disturbance(table.select(schema.names).cast(schema))
+
+
+def with_disturbance(table: pa.Table) -> pa.Table:
+    """A run older than a kind of disturbance ran without it."""
+    for name, default in UNDISTURBED._asdict().items():
+        if name in table.schema.names:
+            table = table.set_column(table.schema.get_field_index(name), name, table[name].fill_null(default))
+    return table

@@ -19,7 +19,7 @@ def planned(*words):
 
 
 def real_run(cell, run):
-    return run_once(cell.problem, cell.method, cell.settings, cell.budget, cell.noise, cell.run_seed(run))
+    return run_once(cell.problem, cell.method, cell.settings, cell.budget, cell.disturbance, cell.run_seed(run))
 
 
 def stored(out, plan, outcome=real_run):

@@ -8,6 +8,7 @@ import pytest
 
 from hgsfi_dist.analysis.notebook import Report
 from hgsfi_dist.batch.plan import Plan
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.store.loading import write_summary
 from tests.analysis.support import FAIL, SKIP, SMALL, dictated, planned, stored
 
@@ -52,7 +53,7 @@ def test_other_settings_data_and_versions_get_rows_of_their_own(tmp_path):
         replace(first, settings=replace(first.settings, population=9)),
         replace(first, problem=replace(first.problem, points=50)),
         replace(first, method=replace(first.method, version="later")),
-        replace(first, noise=0.1),
+        replace(first, disturbance=Disturbance(0.1)),
     )
     batch = stored(tmp_path, Plan(cells), lambda cell, run: dictated(cell is first))
     assert list(batch.summary["success_rate"]) == [1, 0, 0, 0, 0]

@@ -44,7 +44,7 @@ def store_here(out, *cells, failing=(), notices=None):
 
 def _run(cells, position, run):
     cell = cells[position]
-    return run_once(cell.problem, cell.method, cell.settings, cell.budget, cell.noise, cell.run_seed(run))
+    return run_once(cell.problem, cell.method, cell.settings, cell.budget, cell.disturbance, cell.run_seed(run))
 
 
 def assert_same_results(batch, other):

@@ -112,11 +112,13 @@ def test_a_setting_added_later_keeps_run_id_and_a_new_algorithm_does_not():
     assert replace(cell, method=replace(cell.method, version="next")).run_id(0) != cell.run_id(0)
 
 
-@pytest.mark.parametrize("line", [f"{ONE} primitives=[+,sin] noise=0.1 budget.seconds=2", "+suite=wind_chill"])
+@pytest.mark.parametrize(
+    "line", [f"{ONE} primitives=[+,sin] noise=0.1 outliers=0.1 budget.seconds=2", "+suite=wind_chill"]
+)
 def test_a_cell_survives_json(line):
     (cell,) = plan(line).cells
     stored_cell, stored_problem = json.loads(json.dumps([cell.recipe(), cell.problem.recipe()]))
-    problem = from_recipe(stored_problem, lambda data_id, names: cell.problem.sample(0, 0)[:2])
+    problem = from_recipe(stored_problem, lambda data_id, names: cell.problem.sample(0)[:2])
     assert Cell.from_recipe(stored_cell, problem).run_id(7) == cell.run_id(7)
     assert problem.published == cell.problem.published
 
@@ -208,6 +210,8 @@ def test_lists_of_columns_arrive_as_typed(text, columns):
         ("suite=null problems=null data.path=t.csv data.split_seed=1,2", "add -m"),
         ("-m suite=null problems=null data.path=t.csv 'data.split_seed=range(0,101)'", "101 tables"),
         ("suite=wind_chill problems=wind_chill noise=0.1", "only to generated data"),
+        ("suite=wind_chill problems=wind_chill outliers=0.1", "only to generated data"),
+        ("noise_kind=proportional", "no effect"),
         ("suite=null", "choose what to run"),
         ("suite=null data.path=t.csv", "chooses from a suite"),
     ],
@@ -235,4 +239,5 @@ def test_a_tables_file_name_changes_no_run_and_its_values_do(tmp_path):
     assert first.run_id(1) == renamed.run_id(1) != edited.run_id(1)
     assert first.run_seed(1) == edited.run_seed(1)
     assert first.settings.convergence is None
-    assert first.runs * first.budget.max_seconds <= 45
+    assert (first.runs, first.budget.max_seconds) == (1, 30)
+    assert replace(first, base_seed=2**31 + 7).run_seed(0) == 7

@@ -9,6 +9,7 @@ import pytest
 
 from hgsfi_dist.cli.configs import CONF, built_in
 from hgsfi_dist.cli.suites import load_problems, load_suite
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.errors import InputError
 from tests.naive import evaluate
 
@@ -48,7 +49,7 @@ def test_every_suite_is_whole():
     ],
 )
 def test_the_grid_gives_the_totals_in_the_thesis_figures(name, totals):
-    y = problems("thesis")[name].sample(0, 0).train.target
+    y = problems("thesis")[name].sample(0).train.target
     assert (y @ y, y.var() * len(y), abs(y).sum()) == pytest.approx(totals, rel=4e-6)
 
 
@@ -56,7 +57,7 @@ def test_the_grid_gives_the_totals_in_the_thesis_figures(name, totals):
 def test_targets_are_the_formulas_as_numpy_evaluates_them(suite):
     for problem in problems(suite).values():
         for seed in range(3):
-            data = problem.sample(seed, 0).train
+            data = problem.sample(seed).train
             np.testing.assert_allclose(data.target, evaluate(problem.truth.formula, columns(data)), rtol=1e-9)
 
 
@@ -103,7 +104,7 @@ def test_feynman_has_the_published_formulas_and_ranges():
 def test_noise_is_a_share_of_the_root_mean_square_and_leaves_the_points_alone(tmp_path):
     (tmp_path / "line.yaml").write_text(LINE + "points: 20000")
     (problem,) = load_problems(str(tmp_path / "line.yaml"))
-    clean, noisy, other = problem.sample(1, 0), problem.sample(1, 0.1), problem.sample(2, 0.1)
+    clean, noisy, other = problem.sample(1), problem.sample(1, Disturbance(0.1)), problem.sample(2, Disturbance(0.1))
     assert np.array_equal(noisy.clean_target, clean.train.target)
     assert np.std(noisy.train.target - noisy.clean_target) == pytest.approx(0.1 * (4 / 3) ** 0.5, rel=0.03)
     assert not np.isin(noisy.held_out.inputs, noisy.train.inputs).any()

@@ -10,6 +10,7 @@ import pytest
 
 from hgsfi_dist.cli.suites import load_problems
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import GeneratedProblem, Truth
 from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.scoring.judge import judge
@@ -25,7 +26,7 @@ def formula_for(data, settings=None, evaluations=300_000):
 
 @pytest.mark.parametrize("problem", load_problems("thesis"), ids=lambda problem: problem.name)
 def test_every_problem_of_the_thesis_is_recovered_and_ends_the_search(problem):
-    data = problem.sample(0, 0.0).train
+    data = problem.sample(0).train
     outcome, _ = search("frontier", data, max_evaluations=500_000)
     assert outcome.stop_reason == "exact"
     assert judge(outcome.tree, problem.truth, data).correct
@@ -85,7 +86,7 @@ def test_irrelevant_columns_are_left_out():
 @pytest.mark.parametrize("formula", ["4.2*a**0.37*b", "3*a/(b + 0.7)", "2*a*exp(-0.8*b)", "1.3*a + 0.4*b"])
 def test_noise_buys_no_terms(formula):
     truth = Truth(formula, ("a", "b", "c"), ((0.5, 5.0),) * 3)
-    sample = GeneratedProblem(name="law", truth=truth, points=200).sample(0, 0.01)
+    sample = GeneratedProblem(name="law", truth=truth, points=200).sample(0, Disturbance(0.01))
     outcome, _ = search("frontier", sample.train, max_evaluations=20_000)
     assert judge(outcome.tree, truth, replace(sample.train, target=sample.clean_target)).correct
 
@@ -111,7 +112,7 @@ def test_a_large_table_is_fitted_on_all_its_rows():
 
 
 def test_wind_chill_gets_twice_the_papers_fitness_in_25_nodes():
-    data = load_problems("wind_chill")[0].sample(0, 0.0).train
+    data = load_problems("wind_chill")[0].sample(0).train
     settings = {"frontier.loss": "dead_zone", "dead_zone": 0.5, "frontier.max_size": 25}
     outcome, _ = search("frontier", data, settings, max_evaluations=60_000)
     beyond = np.maximum(np.abs(predictions(outcome.tree, data) - data.target) - 0.5, 0)

@@ -44,7 +44,7 @@ def generations(data, settings, count):
 def test_the_best_of_30_runs_beats_equation_10(wind_chill):
     cell = wind_chill
     rows = [
-        run_once(cell.problem, cell.method, cell.settings, cell.budget, 0.0, cell.run_seed(run)).row
+        run_once(cell.problem, cell.method, cell.settings, cell.budget, cell.disturbance, cell.run_seed(run)).row
         for run in range(cell.runs)
     ]
     best = max(rows, key=lambda row: row.fitness)

@@ -128,7 +128,7 @@ def test_a_formula_that_protection_makes_wrong_on_a_training_row_is_not_correct(
 @pytest.mark.parametrize("suite", ["thesis", "nguyen", "feynman", "strogatz"])
 def test_every_truth_is_correct_with_a_noisy_scale_and_wrong_with_junk(suite):
     for problem in load_problems(suite):
-        truth, rows = problem.truth, problem.sample(0, 0.0).train
+        truth, rows = problem.truth, problem.sample(0).train
         junk = 1e-3 * float(np.median(np.abs(rows.target)))
         assert verdict(f"1.0003*({truth.formula})", truth, rows).correct, problem.name
         assert not verdict(f"{truth.formula} + {junk}*cos(7*{truth.names[0]})", truth, rows).correct, problem.name

@@ -5,6 +5,7 @@ import pytest
 
 from hgsfi_dist.cli.suites import load_problems
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import Criterion, GeneratedProblem, TableProblem, Truth
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.methods.registry import find_method
@@ -24,7 +25,7 @@ def run(problem, method="hgsfi", keys=None, evaluations=3000, seed=0, noise=0.0,
     method = find_method(method)
     defaults = {} if problem.criterion else method.table_defaults
     settings = method.settings.from_keys({**defaults, **(keys or {})})
-    return run_once(problem, method, settings, Budget(seconds, evaluations), noise, seed)
+    return run_once(problem, method, settings, Budget(seconds, evaluations), Disturbance(noise), seed)
 
 
 def table(x, y, weights=None, held_out=None):
@@ -62,7 +63,7 @@ def test_evolved_formulas_of_every_primitive_give_their_stored_scores(thesis, lm
     keys = {"primitives": list(BY_NAME), "ga.pi": True, "ga.population": 60, "lm.enabled": lm}
     for seed, problem in enumerate([*thesis.values()] * 2):
         result = run(problem, keys=keys | {"ga.selection": "tournament"}, evaluations=1500, seed=seed)
-        assert_scores_are_the_formulas(result, problem.sample(seed, 0.0).train)
+        assert_scores_are_the_formulas(result, problem.sample(seed).train)
 
 
 @pytest.mark.parametrize("formula", ["sin(exp(exp(x + 2)))", "(x + 1e17) - 1e17 + x"])
@@ -124,7 +125,7 @@ def test_a_run_that_time_cut_short_is_replayed_by_its_evaluation_count(method):
 @pytest.mark.parametrize("method", ["hgsfi", "frontier"])
 def test_a_search_does_as_well_as_the_papers_wind_chill_formula_that_it_starts_from(method):
     [problem] = load_problems("wind_chill")
-    data, start = problem.sample(0, 0.0).train, problem.published.formula
+    data, start = problem.sample(0).train, problem.published.formula
     keys = {"start_formulas": [start]}
     keys |= {"frontier.loss": "dead_zone", "dead_zone": 0.5} if method == "frontier" else {}
     row = run(problem, method, keys, evaluations=600).row

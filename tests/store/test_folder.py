@@ -188,7 +188,7 @@ def test_tables_are_stored_with_their_split(tmp_path):
     assert list(pd.read_parquet(tmp_path / "data").groupby("data_id")["held_out"].sum()) == [6, 6]
     for each in cells:
         stored = load_results(tmp_path).sample(each.run_id(0))
-        assert stored.data_id == each.problem.data_id(0, 0)
+        assert stored.data_id == each.problem.data_id(0)
         np.testing.assert_array_equal(stored.held_out.inputs, each.problem.held_out.inputs)
 
 

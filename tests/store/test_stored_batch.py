@@ -47,7 +47,7 @@ def test_runs_keep_their_identity():
     for stored in batch.cells:
         method = replace(find_method(stored.method), version=stored.algorithm_version)
         settings, budget = method.settings.from_keys(stored.settings), Budget.from_keys(stored.budget)
-        today = Cell(stored.problem, method, settings, budget, stored.noise, stored.base_seed)
+        today = Cell(stored.problem, method, settings, budget, stored.disturbance, stored.base_seed)
         assert today.run_id(0) in set(batch.runs["run_id"])
 
 

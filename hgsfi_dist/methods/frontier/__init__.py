@@ -3,9 +3,16 @@
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
+from hgsfi_dist.methods.history import BEST_FIT, History, HistoryColumn
 from hgsfi_dist.methods.protocol import Method
 
 MAX_INPUTS = 1000
+HISTORY = History(
+    (HistoryColumn("description_length", "Length (nats)", 15, ".1f"), *BEST_FIT),
+    plotted="description_length",
+    label="Description length",
+    lower_is_better=True,
+)
 
 
 def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
@@ -18,4 +25,13 @@ def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
             raise InputError(f"start formula {number} has {size} nodes; raise frontier.max_size to use it")
 
 
-METHOD = Method("frontier", "1", FrontierSettings, f"{__name__}.search", check=_check)
+METHOD = Method(
+    "frontier",
+    "1",
+    FrontierSettings,
+    f"{__name__}.search",
+    check=_check,
+    history=HISTORY,
+    stopping_keys=("frontier.patience",),
+    stops_when_exact=True,
+)

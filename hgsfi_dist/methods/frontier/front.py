@@ -64,9 +64,8 @@ class Front:
     def progress(self) -> tuple[float, ...]:
         """The columns of a generation after its count of trials."""
         if self._measures is None:
-            return (math.nan,) * 6
-        performance = 1 / (1 + self._measures.sum_abs_residual)
-        return math.nan, math.nan, performance, math.nan, self._measures.ss_residual, self._measures.r2
+            return (math.nan,) * 3
+        return self._length, self._measures.ss_residual, self._measures.r2
 
     def drafts(self) -> Genomes:
         drafts = np.empty((len(self.archive.genomes), DRAFT_GENES), GENE)

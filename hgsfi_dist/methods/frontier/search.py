@@ -8,6 +8,7 @@ import numpy as np
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.kernels import fits
+from hgsfi_dist.methods.frontier import HISTORY
 from hgsfi_dist.methods.frontier.answer import answer
 from hgsfi_dist.methods.frontier.conversion import as_drafts, genes_of
 from hgsfi_dist.methods.frontier.epoch import Step, all_steps, effort, steps
@@ -17,7 +18,7 @@ from hgsfi_dist.methods.frontier.schedule import Task, rounds
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.frontier.views import View
 from hgsfi_dist.methods.meter import Delegated, Meter
-from hgsfi_dist.methods.protocol import GENERATION, Outcome
+from hgsfi_dist.methods.protocol import Outcome
 
 _ENTRIES = (
     broods.finish_drafts,
@@ -56,7 +57,7 @@ def search(data: Dataset, settings: FrontierSettings, seed: int, meter: Meter) -
         if reason := meter.stop_reason or _reason_to_stop(front, waited, patience):
             break
     found = answer(data, settings, front, starts)
-    return Outcome(found.tree, -found.length, str(reason), np.array(history, GENERATION), found.front)
+    return Outcome(found.tree, -found.length, str(reason), np.array(history, HISTORY.dtype), found.front)
 
 
 def _reason_to_stop(front: Front, waited: int, patience: float) -> str | None:

@@ -21,4 +21,7 @@ METHOD = Method(
     # Equation 3.3 divides by the sum of abs(y), so a constant passes it on pressures of 101325 ± 200.
     table_defaults={"ga.convergence": None},
     check=_check,
+    convergence_key="ga.convergence",
+    untimed=True,
+    stopping_keys=("ga.generations", "ga.convergence"),
 )

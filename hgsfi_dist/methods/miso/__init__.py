@@ -18,4 +18,4 @@ def _check(settings: MisoSettings, names: tuple[str, ...]) -> None:
             raise InputError(f"miso.{key} names {unknown[0]!r}, but the inputs are {', '.join(names)}")
 
 
-METHOD = Method("miso", "1", MisoSettings, f"{__name__}.search", {"miso.corner_step": None}, _check)
+METHOD = Method("miso", "1", MisoSettings, f"{__name__}.search", {"miso.corner_step": None}, _check, untimed=True)
