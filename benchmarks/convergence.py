@@ -15,7 +15,7 @@ import pyoperon
 from pyoperon.sklearn import SymbolicRegressor
 
 from benchmarks.figures import Figure
-from hgsfi_dist.cli.planning import plan_job
+from hgsfi_dist.cli.arguments import job_of
 from hgsfi_dist.data.disturbance import UNDISTURBED
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.methods.operon import NODE_TYPES
@@ -34,7 +34,7 @@ class Attempt(NamedTuple):
 
 
 def measure() -> list[Figure]:
-    cells = plan_job(["+suite=thesis", "lm.enabled=true", f"runs={_RUNS}"]).plan.cells
+    cells = job_of(["+suite=thesis", "lm.enabled=true", f"runs={_RUNS}"]).plan.cells
     contenders = {"Operon": _operon, "hgsfi": _hgsfi, "frontier": _frontier}
     # Run by run in turn, so that a busy spell of the machine slows all alike.
     attempts = np.array(

@@ -9,12 +9,12 @@ from benchmarks.figures import Figure
 from hgsfi_dist.batch.options import ClusterOptions, FitPool
 from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.batch.runner import run_batch
-from hgsfi_dist.cli.planning import plan_job
+from hgsfi_dist.cli.arguments import job_of
 
 
 def _plan(rows: int, runs: int, generations: int) -> Plan:
     fixed_work = ["lm.enabled=true", "ga.convergence=null", f"ga.generations={generations}", f"runs={runs}"]
-    [cell] = plan_job(["+suite=thesis", "problems=[4.4]", "ga.max_depth=6", *fixed_work]).plan.cells
+    [cell] = job_of(["+suite=thesis", "problems=[4.4]", "ga.max_depth=6", *fixed_work]).plan.cells
     return Plan((replace(cell, problem=replace(cell.problem, points=rows)),))
 
 

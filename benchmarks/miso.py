@@ -6,12 +6,12 @@ from statistics import median
 import numpy as np
 
 from benchmarks.figures import Figure
-from hgsfi_dist.cli.planning import plan_job
+from hgsfi_dist.planning.job import plan_job
 from hgsfi_dist.scoring.run import run_once
 
 
 def measure() -> list[Figure]:
-    (cell,) = plan_job(["+suite=wind_chill", "runs=30"]).plan.cells
+    (cell,) = plan_job({"suite": "wind_chill", "runs": 30}).plan.cells
 
     def runs(problem):
         seeds = map(cell.run_seed, range(cell.runs))

@@ -20,8 +20,8 @@ _CASES += [(".parquet", 1_000_000), (".xlsx", 1_000), (".xlsx", 10_000)]
 _READ = """
 import sys, time
 import pandas
-from hgsfi_dist.data.table_settings import TableSettings
-from hgsfi_dist.data.tables import read_table
+from hgsfi_dist.data.reading.settings import TableSettings
+from hgsfi_dist.data.reading.roles import read_table
 began = time.process_time()
 read_table(TableSettings(path=sys.argv[1], target="x0")).split()
 print(time.process_time() - began, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])

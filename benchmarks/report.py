@@ -26,15 +26,15 @@ DISTINCT_RUNS = 5
 TIMED = """
 import json, re, sys, time
 from pathlib import Path
-from hgsfi_dist.store.loading import load_results
+from hgsfi_dist.loading import load_results
 
 clock = [time.perf_counter()]
 batch = load_results(sys.argv[1])
-from hgsfi_dist.analysis.tables import batch_tables
-batch_tables(batch)
+from hgsfi_dist.analysis.tables.overview import main_tables
+list(main_tables(batch.results))
 clock.append(time.perf_counter())
-from hgsfi_dist.analysis.page import write_report
-write_report([batch], batch.path / "report.html")
+from hgsfi_dist.analysis.page.rendering import write_report
+write_report(batch.results, batch.path / "report.html")
 clock.append(time.perf_counter())
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 print(json.dumps([clock[1] - clock[0], clock[2] - clock[1], peak / 1024]))

@@ -14,8 +14,8 @@ from benchmarks.figures import Figure
 from hgsfi_dist.batch.options import Progress
 from hgsfi_dist.batch.runner import run_batch
 from hgsfi_dist.batch.session import allowed_cpus
-from hgsfi_dist.cli.planning import plan_job
-from hgsfi_dist.store.loading import load_results
+from hgsfi_dist.cli.arguments import job_of
+from hgsfi_dist.loading import load_results
 
 _NEVER_CONVERGING = ["+suite=thesis", "problems=[4.4]", "lm.enabled=true", "ga.convergence=null"]
 _MEGABYTE = 2**20
@@ -44,7 +44,7 @@ def _watched(words: list[str], out: Path) -> Usage:
                     workers.extend(child.memory_info().rss / _MEGABYTE for child in driver.children(True))
 
     started = time.perf_counter()
-    run_batch(plan_job(words).plan, out, on_progress=watch)
+    run_batch(job_of(words).plan, out, on_progress=watch)
     wall = time.perf_counter() - started
     memory.append(driver.memory_info().rss / _MEGABYTE)
     steady, driving = (marks[-1] - marks[0] if marks else 0.0 for marks in (times, cpu))

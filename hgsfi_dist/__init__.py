@@ -8,18 +8,18 @@ from hgsfi_dist.errors import InputError
 __all__ = ["FormulaFit", "InputError", "Report", "SymbolicRegressor", "fit_formula", "load_results"]
 
 if TYPE_CHECKING:
-    from hgsfi_dist.analysis.notebook import Report
+    from hgsfi_dist.analysis.page.notebook import Report
     from hgsfi_dist.estimator import SymbolicRegressor
     from hgsfi_dist.fitting.formula import FormulaFit, fit_formula
-    from hgsfi_dist.store.loading import load_results
+    from hgsfi_dist.loading import load_results
 else:
     # Each is imported at its first use, because scikit-learn, Numba and pandas are slow to import.
     _HOMES = {
-        "Report": "analysis.notebook",
+        "Report": "analysis.page.notebook",
         "SymbolicRegressor": "estimator",
         "FormulaFit": "fitting.formula",
         "fit_formula": "fitting.formula",
-        "load_results": "store.loading",
+        "load_results": "loading",
     }
 
     def __getattr__(name):

@@ -15,12 +15,12 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale
 
-from hgsfi_dist.cli.suites import load_problems
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.names import aliases
 from hgsfi_dist.expression.parsing import names_in, parse
 from hgsfi_dist.expression.values import values_of
+from hgsfi_dist.planning.suites import load_problems
 from hgsfi_dist.scoring.judge import judge
 
 SHARED = Path(__file__).parents[3] / "shared/data"

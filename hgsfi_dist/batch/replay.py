@@ -8,12 +8,12 @@ from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.scoring.record import RunResult
 from hgsfi_dist.scoring.run import prepare, run_once
 from hgsfi_dist.settings import Budget
-from hgsfi_dist.store.loading import load_results
+from hgsfi_dist.store.stored_batch import StoredBatch
 
 
 def replay(folder: str | os.PathLike[str], run_id: str) -> tuple[RunResult, dict[str, Any]]:
     """The run's result, made in this process, and its stored row. A failed run raises what it raised."""
-    batch = load_results(folder)
+    batch = StoredBatch(folder)
     row = batch.row(run_id)
     cell = Cell.from_recipe(batch.manifest.cells[row["cell_id"]], batch.problem(row["problem_id"]))
     # The clock would never stop a search at the same place twice; the count that it had reached does.

@@ -15,7 +15,7 @@ from hgsfi_dist.store.folder import claimed, disk_errors_explained
 from hgsfi_dist.store.mending import Notify
 
 if TYPE_CHECKING:
-    from hgsfi_dist.store.loading import Batch
+    from hgsfi_dist.loading import Batch
 
 
 class BatchOutcome(NamedTuple):
@@ -42,11 +42,12 @@ def run_batch(
 
 
 def _summarised(out: Path) -> "Batch":
-    from hgsfi_dist.store.loading import load_results, write_summary
+    from hgsfi_dist.loading import load_results
+    from hgsfi_dist.store.stored_batch import write_summary
 
     with disk_errors_explained(out):
         batch = load_results(out)
-        write_summary(batch)
+        write_summary(out, batch.summary)
     return batch
 
 
@@ -60,7 +61,7 @@ def _execute(plan: Plan, ledger: Ledger, cluster: ClusterOptions, fit_pool: FitP
         try:
             # The workers take a second to load. So do pandas and the rest of what the results will need.
             with suppress(Exception):
-                import_module("hgsfi_dist.analysis.page")
+                import_module("hgsfi_dist.analysis.page.rendering")
             while scheduler.unfinished and not stop.signal:
                 ledger.record(scheduler.step())
             # If the cluster is going down with us, Ray may end this process while it waits for the last few.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hgsfi_dist.cli.arguments import assignments, read_settings
 from hgsfi_dist.data.names import find_name
-from hgsfi_dist.data.table_settings import TableSettings
+from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in
 from hgsfi_dist.fitting.settings import FitSettings
@@ -68,7 +68,7 @@ def _number(key: str, text: str) -> float:
 def _fit(
     formula: str, start: dict[str, float], source: TableSettings, settings: FitSettings
 ) -> tuple["FormulaFit", "UserTable"]:
-    from hgsfi_dist.data.tables import read_table
+    from hgsfi_dist.data.reading.roles import read_table
     from hgsfi_dist.fitting.formula import fit_reading, read_formula
 
     readings = []
@@ -83,8 +83,8 @@ def _fit(
 
 
 def _show(fit: "FormulaFit", table: "UserTable") -> None:
-    from hgsfi_dist.analysis.table import Table
-    from hgsfi_dist.analysis.terminal import print_tables
+    from hgsfi_dist.analysis.tables.table import Table
+    from hgsfi_dist.analysis.tables.terminal import print_tables
     from hgsfi_dist.cli.table_text import columns_table, formula_lines, omission_lines, say
 
     rows = [

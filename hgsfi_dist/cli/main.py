@@ -48,7 +48,8 @@ class _Flags(ArgumentParser):
 
 
 def _batch_or_help(arguments: list[str]) -> int:
-    from hgsfi_dist.cli import manual, overview, planning
+    from hgsfi_dist.cli import manual, overview
+    from hgsfi_dist.cli.arguments import command_options, job_of
 
     parser = _Flags(add_help=False, allow_abbrev=False)
     parser.add_argument("words", nargs="*")
@@ -61,8 +62,8 @@ def _batch_or_help(arguments: list[str]) -> int:
         print(manual.full_help() if flags.help else manual.short_help())
         return 0
     command = ["python", "-m", "hgsfi_dist", *arguments]
-    job = planning.plan_job(flags.words, flags.multirun, flags.config_dir, command)
-    if flags.dry_run or job.options.dry_run:
+    job = job_of(flags.words, flags.multirun, flags.config_dir, command)
+    if flags.dry_run or command_options(flags.words).dry_run:
         overview.print_plan(job.plan)
         return 0
 

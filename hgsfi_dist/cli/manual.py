@@ -7,15 +7,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from omegaconf import OmegaConf
-
 from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.batch.plan import MAX_CELLS, MAX_RUNS
-from hgsfi_dist.cli.configs import built_in
-from hgsfi_dist.cli.options import COMMON, BatchOptions
-from hgsfi_dist.cli.planning import SUITE_SECONDS
-from hgsfi_dist.data.table_settings import MAX_TABLES, TableSettings
+from hgsfi_dist.data.reading.settings import MAX_TABLES, TableSettings
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
+from hgsfi_dist.planning.cells import SUITE_SECONDS
+from hgsfi_dist.planning.configs import built_in, suite_description
+from hgsfi_dist.planning.options import COMMON, BatchOptions, CommandOptions
 from hgsfi_dist.settings import TABLE_SECONDS, Spec
 
 _USAGE = """\
@@ -50,6 +48,7 @@ Give a setting on the command line as `key=value`. This page is made from the co
 | A list | `problems=[4.10,4.13]`, `'primitives=[+,-,*,/,exp]'`, `'start_formulas=[2*x + 1,sin(x)]'` |
 | A path or a column | `'data.target=Débit [m³/h], mean'`; only the shell's quotes are needed |
 | A sweep, with `-m` | `seed=1,2,3`, `'noise=range(0,0.1,0.02)'`, `'primitives=[+,*],[+,sin]'` |
+| A sweep in another order | `'seed=sort(range(20,45,10),reverse=true)'`, `'seed=shuffle(1,2,3)'` |
 | A sweep over paths or columns | `'data.target=choice(flow,power)'`, since a name may hold commas |
 | A stored sweep | `+sweep=mutation_by_crossover`, or your own YAML file like those in `conf/sweep/` |
 
@@ -77,7 +76,7 @@ Giving `budget.evaluations` removes the default time limit, so the runs are repr
 def short_help() -> str:
     lines = [_USAGE, "Suites:"]
     for name, path in built_in("suite").items():
-        lines.append(f"  {name:<19}{OmegaConf.select(OmegaConf.load(path), 'description')}")
+        lines.append(f"  {name:<19}{suite_description(path)}")
     return "\n".join([*lines, "", f"Sweeps (+sweep=NAME): {', '.join(built_in('sweep'))}"])
 
 
@@ -112,7 +111,7 @@ def as_typed(value: Any) -> str:
 
 
 def _sections() -> Iterator[tuple[str, dict[str, Spec]]]:
-    yield "The batch", BatchOptions.specs() | ClusterOptions.specs()
+    yield "The batch", BatchOptions.specs() | CommandOptions.specs() | ClusterOptions.specs()
     yield "Every run", COMMON
     yield "Your own table", TableSettings.specs()
     for name in BUILT_IN:

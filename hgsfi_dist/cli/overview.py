@@ -5,8 +5,8 @@ from typing import Any
 
 from hgsfi_dist.batch.plan import Cell, Plan
 from hgsfi_dist.cli.manual import as_typed
-from hgsfi_dist.cli.options import COMMON
 from hgsfi_dist.methods.registry import differences
+from hgsfi_dist.planning.options import COMMON
 from hgsfi_dist.text import counted
 
 _LISTED_CELLS = 500
@@ -20,8 +20,8 @@ def headline(plan: Plan) -> str:
 
 
 def print_plan(plan: Plan) -> None:
-    from hgsfi_dist.analysis.table import Table
-    from hgsfi_dist.analysis.terminal import print_tables
+    from hgsfi_dist.analysis.tables.table import Table
+    from hgsfi_dist.analysis.tables.terminal import print_tables
 
     rows = [
         {

@@ -8,14 +8,14 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.text import counted, printable
 
 if TYPE_CHECKING:
-    from hgsfi_dist.analysis.notebook import Report
+    from hgsfi_dist.analysis.page.notebook import Report
 
 _PAGE = "report.html"
 
 
 def main(arguments: list[str]) -> int:
     flags = _parser().parse_intermixed_args(arguments)
-    from hgsfi_dist.analysis.notebook import Report
+    from hgsfi_dist.analysis.page.notebook import Report
 
     try:
         report = Report(*flags.folders)
@@ -47,9 +47,9 @@ def _parser() -> ArgumentParser:
 
 
 def _write(report: "Report", flags: Namespace) -> None:
-    from hgsfi_dist.analysis.page import is_report
-    from hgsfi_dist.analysis.tables import main_tables
-    from hgsfi_dist.analysis.terminal import print_tables
+    from hgsfi_dist.analysis.page.rendering import is_report
+    from hgsfi_dist.analysis.tables.overview import main_tables
+    from hgsfi_dist.analysis.tables.terminal import print_tables
 
     page = flags.out or (flags.folders[0] / _PAGE if len(flags.folders) == 1 else Path(_PAGE))
     if (flags.out or len(flags.folders) > 1) and page.exists() and not is_report(page):

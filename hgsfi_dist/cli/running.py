@@ -7,10 +7,10 @@ import time
 from pathlib import Path
 
 from hgsfi_dist.batch.runner import BatchOutcome, run_batch
-from hgsfi_dist.cli.arguments import as_path
 from hgsfi_dist.cli.overview import headline, print_unequal_terms
-from hgsfi_dist.cli.planning import Job
 from hgsfi_dist.cli.progress import say, shown_progress
+from hgsfi_dist.planning.job import Job
+from hgsfi_dist.planning.options import as_path
 from hgsfi_dist.text import counted, printable
 
 _RUNS_FAILED = 1
@@ -52,11 +52,11 @@ def _same_command(job: Job, out: Path) -> str:
 
 
 def _print_results(job: Job, outcome: BatchOutcome) -> None:
-    from hgsfi_dist.analysis.tables import batch_tables
-    from hgsfi_dist.analysis.terminal import print_tables
+    from hgsfi_dist.analysis.tables.overview import main_tables
+    from hgsfi_dist.analysis.tables.terminal import print_tables
 
     if not job.tables or len(job.plan.cells) > 1 or outcome.progress.failed:
-        print_tables(batch_tables(outcome.batch))
+        print_tables(main_tables(outcome.batch.results))
     print_unequal_terms(job.plan)
     for problem_id, table in job.tables.items():
         from hgsfi_dist.cli.table_answer import show_answer
@@ -67,8 +67,8 @@ def _print_results(job: Job, outcome: BatchOutcome) -> None:
 
 def _write_report(outcome: BatchOutcome) -> None:
     try:
-        from hgsfi_dist.analysis.page import write_report
+        from hgsfi_dist.analysis.page.rendering import write_report
 
-        write_report([outcome.batch], outcome.batch.path / "report.html")
+        write_report(outcome.batch.results, outcome.batch.path / "report.html")
     except Exception as error:  # whatever went wrong, the results are already stored
         say(f"report.html was not written, but the results are safe: {type(error).__name__}: {error}")

@@ -9,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
-from hgsfi_dist.analysis.held_out import fit_linear, verdict
-from hgsfi_dist.analysis.results import best_of_cells
-from hgsfi_dist.analysis.table import Table, inert, number
-from hgsfi_dist.analysis.terminal import print_tables
+from hgsfi_dist.analysis.numbers import number
+from hgsfi_dist.analysis.statistics.held_out import fit_linear, verdict
+from hgsfi_dist.analysis.statistics.results import best_of_cells
+from hgsfi_dist.analysis.tables.table import Table, inert
+from hgsfi_dist.analysis.tables.terminal import print_tables
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.cli.table_text import columns_table, formula_lines, omission_lines, say
 from hgsfi_dist.data.measures import Measures
@@ -22,7 +23,7 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.expression.values import values_of
-from hgsfi_dist.store.loading import Batch
+from hgsfi_dist.loading import Batch
 from hgsfi_dist.store.schema import OK
 from hgsfi_dist.text import counted, printable
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hgsfi_dist.analysis.table import Table
+from hgsfi_dist.analysis.tables.table import Table
 from hgsfi_dist.data.names import listed
 from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.expression.export import to_spreadsheet

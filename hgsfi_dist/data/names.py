@@ -3,13 +3,16 @@
 import keyword
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import RESERVED_NAMES
 
 _LISTED = 12  # names in one message
+
+# Gives the names that a user means, from those given and those of a file's columns.
+RespellNames = Callable[[Sequence[str], Sequence[str]], Sequence[str]]
 
 
 def aliases(columns: Sequence[str]) -> tuple[str, ...]:

@@ -5,17 +5,17 @@ from functools import cache
 
 from hgsfi_dist.batch.ledger import Ledger
 from hgsfi_dist.batch.worker import Ended
-from hgsfi_dist.cli.planning import plan_job
+from hgsfi_dist.cli.arguments import job_of
+from hgsfi_dist.loading import load_results
 from hgsfi_dist.scoring.run import run_once
 from hgsfi_dist.store.folder import claimed
-from hgsfi_dist.store.loading import load_results
 
 SMALL = ("ga.population=30", "ga.generations=4")
 FAIL, SKIP = "fail", "skip"
 
 
 def planned(*words):
-    return plan_job(words, True, command=["hgsfi", *words]).plan
+    return job_of(words, True, command=["hgsfi", *words]).plan
 
 
 def real_run(cell, run):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hgsfi_dist.analysis.notebook import Report
+from hgsfi_dist.analysis.page.notebook import Report
 from tests.analysis.support import FAIL, SKIP, dictated, planned, stored
 
 ONE = ("+suite=thesis", "problems=[4.9]", "runs=30")

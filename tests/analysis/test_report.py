@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist.analysis import page
-from hgsfi_dist.analysis.notebook import Report
+from hgsfi_dist.analysis.page import rendering
+from hgsfi_dist.analysis.page.notebook import Report
 from hgsfi_dist.report import main
 from tests.analysis.support import FAIL, SMALL, dictated, planned, real_run, stored
 
@@ -48,7 +48,7 @@ def texts(figure):
 
 
 def test_the_page_shows_a_sweep_and_its_failures_quietly(sweep, tmp_path, capfd):
-    page.write_report([sweep], tmp_path / "report.html")
+    rendering.write_report(sweep.results, tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text()
     assert capfd.readouterr() == ("", "")
     assert text.count("<svg") == len(Report(sweep).figures)
@@ -98,9 +98,9 @@ def test_a_pdf_is_a_vector_drawing(own, tmp_path):
 
 
 def test_the_page_stops_growing_at_its_limits(sweep, tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "FIGURE_BYTES", 30_000)
-    monkeypatch.setattr(page, "PROBLEM_BYTES", 30_000)
-    page.write_report([sweep], tmp_path / "report.html")
+    monkeypatch.setattr(rendering, "FIGURE_BYTES", 30_000)
+    monkeypatch.setattr(rendering, "PROBLEM_BYTES", 30_000)
+    rendering.write_report(sweep.results, tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text()
     assert sum(map(len, re.findall("<svg.*</svg>", text))) <= 30_000
     assert text.count("<section>") == 1
@@ -209,7 +209,7 @@ def test_the_command_writes_a_page_that_reads_in_a_browser(sweep, own, tmp_path)
 def test_a_wild_formula_is_drawn_quietly(tmp_path, capfd, problem, formula):
     result = dictated(False, formula=formula, r2=None, rmse=None, ss_residual=None, fitness=None)
     batch = stored(tmp_path, planned(*f"+suite={problem} runs=1".split()), lambda cell, run: result)
-    page.write_report([batch], tmp_path / "report.html")
+    rendering.write_report(batch.results, tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text()
     assert capfd.readouterr() == ("", "")
     assert all("<circle" in svg for svg in re.findall("<svg.*</svg>", text))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hgsfi_dist.analysis import statistics
+from hgsfi_dist.analysis.statistics import estimates as statistics
 
 
 @pytest.mark.parametrize(("hits", "runs"), [(0, 30), (1, 1), (13, 30), (30, 30), (999, 100_000)])

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist.analysis.notebook import Report
+from hgsfi_dist.analysis.page.notebook import Report
 from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.data.disturbance import Disturbance
-from hgsfi_dist.store.loading import write_summary
+from hgsfi_dist.store.stored_batch import write_summary
 from tests.analysis.support import FAIL, SKIP, SMALL, dictated, planned, stored
 
 ONE = ("+suite=thesis", "problems=[4.9]")
@@ -24,7 +24,7 @@ def test_failed_runs_stay_in_the_denominator_and_are_paid_for(tmp_path):
         SKIP,
     ]
     batch = stored(tmp_path, planned(*ONE, "runs=5"), lambda cell, run: outcomes[run])
-    write_summary(batch)
+    write_summary(batch.path, batch.summary)
     (row,) = pd.read_parquet(tmp_path / "summary.parquet").itertuples()
     assert (row.planned, row.runs, row.finished, row.failed, row.budget_stopped) == (5, 4, 3, 1, 1)
     assert not row.complete
@@ -37,7 +37,7 @@ def test_failed_runs_stay_in_the_denominator_and_are_paid_for(tmp_path):
 @pytest.mark.parametrize(("outcome", "rate"), [(FAIL, 0.0), (SKIP, np.nan)])
 def test_a_cell_with_no_finished_run_has_its_row(tmp_path, outcome, rate):
     batch = stored(tmp_path, planned(*ONE, "runs=2", "ga.mutation_rate=0.1,0.2"), lambda cell, run: outcome)
-    write_summary(batch)
+    write_summary(batch.path, batch.summary)
     assert list(batch.summary["mutation_rate"]) == [0.1, 0.2]
     assert list(batch.summary["success_rate"]) == pytest.approx([rate, rate], nan_ok=True)
     report = Report(batch)

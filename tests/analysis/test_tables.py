@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from hgsfi_dist.analysis.notebook import Report
-from hgsfi_dist.analysis.table import MAX_SHOWN_ROWS, Table
-from hgsfi_dist.analysis.tables import batch_tables
-from hgsfi_dist.analysis.terminal import print_tables
+from hgsfi_dist.analysis.page.notebook import Report
+from hgsfi_dist.analysis.tables.overview import main_tables
+from hgsfi_dist.analysis.tables.table import MAX_SHOWN_ROWS, Table
+from hgsfi_dist.analysis.tables.terminal import print_tables
 from tests.analysis.support import FAIL, SKIP, dictated, planned, rows_of, stored
 from tests.naive import evaluate
 
 
 def named(batch):
-    return {table.name: table for table in batch_tables(batch)}
+    return {table.name: table for table in main_tables(batch.results)}
 
 
 def numbers_of(tables):
@@ -99,7 +99,7 @@ def test_tables_fit_the_terminal_and_lose_nothing(koza, capsys, monkeypatch, wid
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", str(width))
-    tables = batch_tables(koza)
+    tables = list(main_tables(koza.results))
     print_tables(tables)
     text = re.sub(r"\x1b\[\d+m", "", capsys.readouterr().out)
     assert max(map(len, text.splitlines())) <= width

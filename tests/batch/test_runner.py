@@ -12,8 +12,8 @@ from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.batch.runner import run_batch
 from hgsfi_dist.batch.session import allowed_cpus
 from hgsfi_dist.data.problems import Truth
+from hgsfi_dist.loading import load_results
 from hgsfi_dist.settings import Budget
-from hgsfi_dist.store.loading import load_results
 from tests.batch.support import LINE, assert_same_results, cell, store_here
 
 

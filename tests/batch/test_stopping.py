@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from hgsfi_dist.batch.processes import is_alive
-from hgsfi_dist.store.loading import load_results
+from hgsfi_dist.loading import load_results
 from tests.batch.support import ROOT, faulty_command, in_namespace, offline, started, stored_runs, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and namespaces")

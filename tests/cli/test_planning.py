@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 import pytest
 
 from hgsfi_dist.batch.plan import Cell
-from hgsfi_dist.cli.arguments import read_settings
+from hgsfi_dist.cli.arguments import job_of, read_settings
 from hgsfi_dist.cli.overview import unequal_terms
-from hgsfi_dist.cli.planning import plan_job
 from hgsfi_dist.data.problems import from_recipe
-from hgsfi_dist.data.table_settings import TableSettings
+from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
 from hgsfi_dist.settings import setting
@@ -21,7 +20,7 @@ ONE = "+suite=linear_table7 problems=[4.10]"
 
 def plan(line):
     words = shlex.split(line)
-    return plan_job([word for word in words if word != "-m"], "-m" in words).plan
+    return job_of([word for word in words if word != "-m"], "-m" in words).plan
 
 
 def values(line, column):
@@ -62,6 +61,8 @@ def test_a_suites_settings_apply_only_to_their_method():
         ("range(0.3,0,-0.1)", [0.3, 0.2, 0.1]),
         ("sort(range(0.1,0.4,0.1),reverse=true)", [0.3, 0.2, 0.1]),
         ("0.1,0.10,1e-1,1,1.0", [0.1, 1.0]),
+        ("sort(range(0.2,0.45,0.1),reverse=true)", [0.4, 0.3, 0.2]),
+        ("0.01,range(start=0.1,stop=0.3,step=0.1)", [0.01, 0.1, 0.2]),
         ("choice(0.2,0.4)", [0.2, 0.4]),
     ],
 )
@@ -161,7 +162,7 @@ def test_paths_and_columns_arrive_as_typed(text):
         ("[wind (m/s, mean),T [K],débit]", ("wind (m/s, mean)", "T [K]", "débit")),
         ("Young's E,Poisson's ratio", ("Young's E", "Poisson's ratio")),
         ("['a, b',${x},1.10]", ("a, b", "${x}", "1.10")),
-        ("[Na+],[K+]", ("[Na+]", "[K+]")),
+        ("[[Na+],[K+]]", ("[Na+]", "[K+]")),
     ],
 )
 def test_lists_of_columns_arrive_as_typed(text, columns):
@@ -188,6 +189,8 @@ def test_lists_of_columns_arrive_as_typed(text, columns):
         ("runs=true", "finite number"),
         ("runs=${seed}", "finite number"),
         ("'runs=(('", "cannot read runs"),
+        ("'runs=range(a,b)'", "range cannot take a,b"),
+        ("dryrun=true", "did you mean dry_run"),
         ("noise=nan", "finite number"),
         ("ga.mutation_rate=1.5", "0 to 1"),
         ("ga.max_depth=3", "must not exceed"),

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hgsfi_dist.cli.configs import CONF, built_in
-from hgsfi_dist.cli.suites import load_problems, load_suite
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.planning.configs import CONF, built_in
+from hgsfi_dist.planning.suites import load_problems, load_suite
 from tests.naive import evaluate
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"

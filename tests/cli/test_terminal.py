@@ -10,10 +10,10 @@ from hgsfi_dist.batch.options import Progress
 from hgsfi_dist.cli.arguments import single_value
 from hgsfi_dist.cli.main import main
 from hgsfi_dist.cli.manual import as_typed, settings_page
-from hgsfi_dist.cli.options import COMMON, UNSWEPT
 from hgsfi_dist.cli.progress import Pace, shown_progress
-from hgsfi_dist.data.table_settings import TableSettings
+from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
+from hgsfi_dist.planning.options import COMMON, UNSWEPT
 
 SPECS = [*COMMON.values(), *UNSWEPT.values(), *TableSettings.specs().values()]
 SPECS += [spec for name in BUILT_IN for spec in find_method(name).settings.specs().values()]

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist.cli.suites import load_problems
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import GeneratedProblem, Truth
 from hgsfi_dist.expression.printing import spell
+from hgsfi_dist.planning.suites import load_problems
 from hgsfi_dist.scoring.judge import judge
 from tests.searching import predictions, search, table
 

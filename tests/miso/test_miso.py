@@ -4,7 +4,6 @@ from itertools import product
 import numpy as np
 import pytest
 
-from hgsfi_dist.cli.planning import plan_job
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
@@ -15,6 +14,7 @@ from hgsfi_dist.methods.miso import MAX_INPUTS, shapes
 from hgsfi_dist.methods.miso.blend import Blend
 from hgsfi_dist.methods.miso.breeding import Breeder
 from hgsfi_dist.methods.miso.settings import MisoSettings
+from hgsfi_dist.planning.job import plan_job
 from hgsfi_dist.scoring.run import run_once
 from hgsfi_dist.settings import Budget
 from tests.searching import predictions, search, table
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:hgsfi_dist.metho
 
 @pytest.fixture(scope="module")
 def wind_chill():
-    (cell,) = plan_job(["+suite=wind_chill", "runs=30"]).plan.cells
+    (cell,) = plan_job({"suite": "wind_chill", "runs": 30}).plan.cells
     return cell
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from hgsfi_dist.cli.suites import load_problems
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.problems import Truth
 from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.planning.suites import load_problems
 from hgsfi_dist.scoring.judge import judge
 from tests.naive import evaluate
 

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hgsfi_dist.cli.suites import load_problems
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import Criterion, GeneratedProblem, TableProblem, Truth
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.methods.registry import find_method
+from hgsfi_dist.planning.suites import load_problems
 from hgsfi_dist.scoring.run import run_once
 from hgsfi_dist.settings import Budget
 from tests.naive import evaluate

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist.analysis.notebook import Report
-from hgsfi_dist.analysis.run_report import run_report
-from hgsfi_dist.store.loading import load_results
+from hgsfi_dist.analysis.page.notebook import Report
+from hgsfi_dist.analysis.tables.run_report import run_report
+from hgsfi_dist.loading import load_results
 from tests.analysis.support import SMALL, planned, stored
 from tests.batch.support import cell, store_here
 

@@ -21,11 +21,11 @@ from hgsfi_dist.batch.worker import Ended
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.problems import TableProblem
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.loading import load_results
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
 from hgsfi_dist.settings import Budget, setting
 from hgsfi_dist.store import collector
 from hgsfi_dist.store.folder import claimed
-from hgsfi_dist.store.loading import load_results
 from tests.batch.faulty import FaultySettings
 from tests.batch.support import assert_same_results, cell, store_here
 

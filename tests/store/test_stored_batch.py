@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist.analysis.page import write_report
+from hgsfi_dist.analysis.page.rendering import write_report
 from hgsfi_dist.batch.plan import Cell
+from hgsfi_dist.loading import load_results
 from hgsfi_dist.methods.registry import find_method
 from hgsfi_dist.settings import Budget
-from hgsfi_dist.store.loading import load_results
 from tests.batch.support import cell, store_here
 from tests.naive import evaluate
 
@@ -29,7 +29,7 @@ def test_every_table_opens_whole(tmp_path):
     assert list(batch.summary["finished"]) == [2, 2, 2, 2, 1, 0]
     assert list(batch.summary["failed"]) == [0, 0, 0, 0, 0, 1]
     assert len(batch.commands) == 3
-    write_report([batch], tmp_path / "report.html")
+    write_report(batch.results, tmp_path / "report.html")
     assert "ZeroDivisionError" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist.analysis.held_out import fit_linear, verdict
-from hgsfi_dist.analysis.results import best_of_cells
+from hgsfi_dist.analysis.statistics.held_out import fit_linear, verdict
+from hgsfi_dist.analysis.statistics.results import best_of_cells
 from hgsfi_dist.data.dataset import Dataset
 from tests.naive import evaluate
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist.data import table_rows
-from hgsfi_dist.data.table_settings import TableSettings
-from hgsfi_dist.data.tables import read_table
+from hgsfi_dist.data.reading.gathering import MAX_ROWS
+from hgsfi_dist.data.reading.roles import read_table
+from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
 
 PUMP = pd.DataFrame(
@@ -176,7 +176,7 @@ def test_every_unused_column_and_dropped_row_is_accounted_for(read):
 
 def test_named_inputs_keep_their_order_commas_and_brackets(read):
     content = '"a, total",[Na+],junk,flow\n1,2,x,3\n2,1,4,5\n3,7,5,4\n'
-    assert read(content, inputs=["Na+", "a", "total"]).input_columns == ("[Na+]", "a, total")
+    assert read(content, inputs=["[Na+]", "a, total"]).input_columns == ("[Na+]", "a, total")
     with pytest.raises(InputError, match="'flow' is named twice"):
         read(content, inputs=["flow"])
 
@@ -230,7 +230,7 @@ def test_a_damaged_file_is_refused(read, name):
 def test_a_table_past_a_limit_is_refused(read):
     with pytest.raises(InputError, match="1,002 columns, and the limit is 1,000"):
         read(pd.DataFrame(np.ones((3, 1001))).add_prefix("x").assign(flow=1).to_csv(index=False))
-    too_long = "x,flow\n" + "1,2\n3,4\n" * (table_rows.MAX_ROWS // 2) + "5,6\n"
+    too_long = "x,flow\n" + "1,2\n3,4\n" * (MAX_ROWS // 2) + "5,6\n"
     with pytest.raises(InputError, match="2,000,001 rows, and the limit is 2,000,000"):
         read(too_long)
     assert len(read(too_long, last_row=101).data) == 100

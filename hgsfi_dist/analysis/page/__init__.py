@@ -1,0 +1,1 @@
+"""The report: what it holds, as a page and as objects."""

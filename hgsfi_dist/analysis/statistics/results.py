@@ -1,0 +1,145 @@
+"""One or more batches, read as one."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hgsfi_dist.analysis.statistics.labels import distinguishing, problem_titles
+from hgsfi_dist.analysis.statistics.summary import outcomes, summarise_cells, totals
+from hgsfi_dist.store.schema import FAILED, OK
+from hgsfi_dist.store.stored_batch import StoredBatch
+
+# A row of the summary or of runs/, with its columns as attributes.
+Row = Any
+
+_EXACT = 1e-24  # a sum of squares below this share of the target's own is rounding
+
+
+class Best(NamedTuple):
+    row: Row  # of the summary
+    run: Row
+
+
+class Results:
+    """A run found in two batches counts once, and a finished copy of it beats a failed one."""
+
+    def __init__(self, batches: Sequence[StoredBatch]) -> None:
+        self.batches = batches
+        planned = [cell for batch in batches for cell in batch.cells]
+        self.cells = {cell.cell_id: cell for cell in planned}
+        self.cells |= {cell.cell_id: cell for cell in sorted(planned, key=lambda cell: cell.runs)}
+        self.problems = {cell.problem.problem_id: cell.problem for cell in planned}
+        self.titles = problem_titles(self.problems.values())
+        self.methods = list(dict.fromkeys(cell.method for cell in planned))
+        # By cell_id: the values that tell a cell from the others of its problem.
+        self.settings = dict(zip(self.cells, distinguishing(list(self.cells.values())), strict=True))
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        if len(self.batches) == 1:
+            return self.batches[0].runs
+        runs = pd.concat([batch.runs for batch in self.batches], ignore_index=True)
+        finished_first = runs.sort_values("status", key=lambda status: status == FAILED, kind="stable")
+        return finished_first.drop_duplicates("run_id").sort_index().reset_index(drop=True)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return summarise_cells(list(self.cells.values()), self.runs)
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        return outcomes(self.runs)
+
+    def outcomes_of(self, cell_id: str) -> pd.DataFrame:
+        return self.outcomes.iloc[self.positions.get(cell_id, [])]
+
+    @cached_property
+    def positions(self) -> dict[str, Any]:
+        """Where each cell's runs are in `runs` and `outcomes`."""
+        return dict(self.runs.groupby("cell_id").indices)
+
+    @cached_property
+    def by_problem(self) -> dict[str, list[Row]]:
+        """The summary's rows, in the order of the plan."""
+        rows = defaultdict(list)
+        for row in self._named_summary.itertuples():
+            rows[row.problem_id].append(row)
+        return dict(rows)
+
+    @cached_property
+    def totals(self) -> list[Row]:
+        return list(totals(self._named_summary, self.outcomes).itertuples())
+
+    @cached_property
+    def shared_problems(self) -> list[str]:
+        """The problems that every setting has. A total over other problems says nothing about a setting."""
+        return [problem_id for problem_id, rows in self.by_problem.items() if len(rows) == len(self.totals)]
+
+    @cached_property
+    def shared_totals(self) -> list[Row]:
+        shared = self._named_summary[self.summary["problem_id"].isin(self.shared_problems)]
+        return list(totals(shared, self.outcomes).itertuples())
+
+    @cached_property
+    def _named_summary(self) -> pd.DataFrame:
+        """A setting with nothing to tell it apart goes by its method's name."""
+        setting = self.summary["setting"]
+        return self.summary.assign(setting=setting.where(setting != "", self.summary["method"]))
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.by_problem.values() for row in rows]
+
+    @cached_property
+    def best_runs(self) -> dict[str, Row]:
+        """By cell_id, best first."""
+        return {run.cell_id: run for run in best_of_cells(self.runs[self.runs["status"] == OK]).itertuples()}
+
+    @cached_property
+    def best_by_method(self) -> dict[str, dict[str, Best]]:
+        """By problem_id and then by method, best first."""
+        rows = {row.cell_id: row for row in self.rows}
+        found: dict[str, dict[str, Best]] = {problem_id: {} for problem_id in self.problems}
+        for cell_id, run in self.best_runs.items():
+            found[run.problem_id].setdefault(run.method, Best(rows[cell_id], run))
+        return found
+
+    def read(self, table: str, run_ids: Collection[str]) -> dict[str, pd.DataFrame]:
+        """These runs' rows of generations/ or fronts/, by run_id."""
+        found: dict[str, pd.DataFrame] = {}
+        for batch in reversed(self.batches):
+            found |= dict(list(batch.read(table, run_ids).groupby("run_id")))
+        return found
+
+
+def best_of_cells(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each cell's best finished run, and the best of those first. Held-out rows have no say.
+
+    The smallest correct formula wins, and then the problem's own fitness if it has one. Otherwise the
+    method's fitness decides within a cell, and the Bayesian information criterion between cells.
+    """
+    numbers = runs[["size", "fitness", "points", "ss_residual", "ss_uncorrected"]].astype(float)
+    squared = np.maximum(numbers["ss_residual"], _EXACT * numbers["ss_uncorrected"]) + 1e-300
+    demerits = numbers.assign(
+        correct_size=numbers["size"].where(runs["correct"].astype(float) == 1),
+        shortfall=-runs["dead_zone_fitness"].astype(float).where(runs["criterion"] == "dead_zone_fitness"),
+        unfitness=-numbers["fitness"],
+        information=numbers["points"] * np.log(squared) + numbers["size"] * np.log(numbers["points"]),
+    )
+    within = demerits.sort_values(["correct_size", "shortfall", "unfitness", "size"]).index
+    best = runs.loc[within, "cell_id"].drop_duplicates().index
+    return runs.loc[demerits.loc[best].sort_values(["correct_size", "shortfall", "information"]).index]
+
+
+def ranked(rows: Sequence[Row]) -> list[Row]:
+    """Rows of the summary, best first: most often correct, then most often successful, then cheapest."""
+
+    def demerits(row: Row) -> list[float]:
+        figures = (-row.correct_rate, -row.success_rate, row.expected_cpu_seconds, -row.median_r2)
+        return [float("inf") if pd.isna(figure) else figure for figure in figures]
+
+    return sorted(rows, key=demerits)

@@ -1,0 +1,1 @@
+"""Tables for the terminal, the page and papers."""

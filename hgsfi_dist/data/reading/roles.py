@@ -1,0 +1,136 @@
+"""Reading a user's table: which columns and rows are used, and why the others are not."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.measures import check_squarable
+from hgsfi_dist.data.names import aliases, find_name, listed, loosely
+from hgsfi_dist.data.reading.cells import Column, Grid
+from hgsfi_dist.data.reading.checks import complete_rows, refuse_bad_cells, refuse_totals
+from hgsfi_dist.data.reading.files import read_grid
+from hgsfi_dist.data.reading.layout import letter
+from hgsfi_dist.data.reading.settings import TableSettings
+from hgsfi_dist.data.user_table import UserTable, held_out_rows
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.tree import Floats, Ints
+
+MIN_ROWS = 3
+
+_SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_\d+|\.\.\.1")
+_COUNTER = re.compile(r"index|idx|id|row|row ?(id|number)|no\.?|nr\.?|#")
+
+# Names the inputs, given the names of all the columns.
+ChooseInputs = Callable[[Sequence[str]], Sequence[str]]
+
+
+def read_table(settings: TableSettings, choose_inputs: ChooseInputs | None = None) -> UserTable:
+    if settings.path is None:
+        raise InputError("name the table's file with data.path")
+    try:
+        grid = read_grid(Path(settings.path).expanduser(), settings)
+        inputs = choose_inputs([column.name for column in grid.columns]) if choose_inputs else settings.inputs
+        return _table(grid, inputs, settings)
+    except InputError as error:
+        raise InputError(f"{repr(settings.path)[1:-1]}: {error}") from None
+
+
+def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) -> UserTable:
+    target, weights, inputs, left_out = _roles(grid.columns, wanted, settings)
+    _check_row_count(len(grid.row_numbers), 0)
+    used = [target, *inputs, *([weights] if weights else [])]
+    refuse_totals(grid, target, inputs, settings)
+    refuse_bad_cells(grid, used)
+    if not inputs:
+        reasons = ", ".join(f"{name!r}: {reason}" for name, reason in left_out[:12]) or "it has no others"
+        raise InputError(f"no column can serve as an input beside {target.name!r} ({reasons})")
+    kept = complete_rows(grid, used, settings.drop_blanks)
+    rows = grid.row_numbers[kept]
+    _check_row_count(len(rows), len(kept) - len(rows))
+    held_out = held_out_rows(len(rows), settings.held_out, settings.split_seed)
+    _check_target(target.name, target.values[kept], target.values[kept][~held_out])
+    if weights:
+        _check_weights(weights.name, weights.values[kept], rows)
+
+    alias = dict(zip(grid.columns, aliases([column.name for column in grid.columns]), strict=True))
+    values = np.empty((len(rows), len(inputs)))
+    for position, column in enumerate(inputs):
+        values[:, position] = column.values[kept]
+    names = tuple(alias[column] for column in inputs)
+    return UserTable(
+        path=str(settings.path),
+        data=Dataset(names, values, target.values[kept], weights.values[kept] if weights else None),
+        held_out=held_out,
+        input_columns=tuple(column.name for column in inputs),
+        target_column=target.name,
+        target_name=alias[target],
+        weights_column=weights.name if weights else None,
+        row_numbers=rows,
+        input_letters=tuple(letter(grid.columns.index(column)) for column in inputs),
+        left_out=tuple(left_out),
+        dropped_rows=grid.row_numbers[~kept],
+    )
+
+
+def _roles(
+    columns: list[Column], wanted: Sequence[str] | None, settings: TableSettings
+) -> tuple[Column, Column | None, list[Column], list[tuple[str, str]]]:
+    """The target, the weights, the inputs, and the names of the other columns with a reason for each."""
+    names = [column.name for column in columns]
+    if settings.target is None:
+        raise InputError(f"name the column to predict with data.target; the columns are {listed(names)}")
+    target = columns[find_name(settings.target, names, "data.target")]
+    weights = None if settings.weights is None else columns[find_name(settings.weights, names, "data.weights")]
+    named = [columns[find_name(name, names, "data.inputs")] for name in wanted or ()]
+    roles = [target, *([weights] if weights else []), *named]
+    if repeated := [column.name for column in roles if roles.count(column) > 1]:
+        raise InputError(f"column {repeated[0]!r} is named twice among data.target, data.inputs and data.weights")
+    inputs, left_out = list(named), []
+    for position, column in enumerate(columns):
+        if column in roles or not (column.name or column.quantities or column.words):
+            continue
+        if reason := _why_no_input(column) if wanted is None else "not asked for":
+            left_out.append((column.name or f"column {letter(position)}", reason))
+        else:
+            inputs.append(column)
+    return target, weights, inputs, left_out
+
+
+def _why_no_input(column: Column) -> str | None:
+    if not column.is_numeric:
+        if column.first_bad is None:
+            return "empty"
+        kind = "mostly text" if column.quantities else "text"
+        return f"{kind}, such as {column.first_bad.text[:20]!r} in row {column.first_bad.row}"
+    name, values = loosely(column.name), column.values
+    if not name:
+        return "no name, like a saved index"
+    if _SAVED_INDEX.fullmatch(name) or (_COUNTER.fullmatch(name) and _tells_rows_apart(values)):
+        return "a saved index"
+    return "the same in every row" if values.min() == values.max() else None
+
+
+def _tells_rows_apart(values: Floats) -> bool:
+    return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
+
+
+def _check_row_count(count: int, dropped: int) -> None:
+    if count < MIN_ROWS:
+        after = f" once {dropped:,} with blanks are dropped" if dropped else ""
+        raise InputError(f"too few rows: the table has {count} of data{after}, and a fit needs at least {MIN_ROWS}")
+
+
+def _check_target(name: str, values: Floats, training: Floats) -> None:
+    check_squarable(values)
+    if values.min() == values.max():
+        raise InputError(f"the target {name!r} is constant, {values[0]:g} in every row, so there is nothing to find")
+    if training.min() == training.max():
+        raise InputError(f"the target {name!r} is constant on the training rows; set data.held_out=0 to use all")
+
+
+def _check_weights(name: str, weights: Floats, rows: Ints) -> None:
+    if weights[lowest := weights.argmin()] <= 0:
+        raise InputError(f"row {rows[lowest]}, column {name!r}: a weight must be positive, not {weights[lowest]:g}")

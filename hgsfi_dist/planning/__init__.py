@@ -1,0 +1,1 @@
+"""From settings, suites and tables to the plan of a batch."""
