@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -40,10 +40,23 @@ class Truth:
     formula: str
     names: tuple[str, ...]
     ranges: tuple[tuple[float, float], ...]  # low and high of each input
+    log_uniform: tuple[str, ...] = ()  # inputs with as many points in each decade
+    either_sign: tuple[str, ...] = ()  # inputs whose range is that of their size
 
     @cached_property
     def tree(self) -> Tree:
         return parse(self.formula, self.names)
+
+    def draw(self, count: int, random: np.random.Generator, extension: float = 0.0) -> Floats:
+        """Random points, with each range extended upward by this share of its width."""
+        ends = np.array(self.ranges, float).T
+        ends[1] += extension * (ends[1] - ends[0])
+        logged, signed = np.isin(self.names, self.log_uniform), np.isin(self.names, self.either_sign)
+        ends[:, logged] = np.log(ends[:, logged])
+        points = random.uniform(ends[0], ends[1], (count, len(self.names)))
+        points[:, logged] = np.exp(points[:, logged])
+        points[:, signed] *= random.choice([-1.0, 1.0], (count, len(self.either_sign)))
+        return points
 
 
 @dataclass(frozen=True)
@@ -151,7 +164,9 @@ class GeneratedProblem(Problem):
 
     def data_id(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> str:
         draw = (seed, *disturbance.identity_parts()) if disturbance.changed() or not self.grid else None
-        return identity(self.truth.formula, self.names, self.truth.ranges, self.points, self.grid, draw)
+        truth = self.truth
+        sampling = (truth.log_uniform, truth.either_sign) if truth.log_uniform or truth.either_sign else ()
+        return identity(truth.formula, self.names, truth.ranges, self.points, self.grid, draw, *sampling)
 
     def sample(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> Sample:
         random = np.random.default_rng([seed, _DATA_STREAM])
@@ -168,12 +183,12 @@ class GeneratedProblem(Problem):
         )
 
     def _inputs(self, random: np.random.Generator) -> Floats:
+        if not self.grid:
+            return self.truth.draw(2 * self.points, random)
+        # The thesis leaves out the upper end of the range.
         low, high = np.array(self.truth.ranges).T
-        if self.grid:
-            # The thesis leaves out the upper end of the range.
-            grid: Floats = low + np.arange(self.points)[:, None] * (high - low) / self.points
-            return grid
-        return random.uniform(low, high, (2 * self.points, len(low)))
+        grid: Floats = low + np.arange(self.points)[:, None] * (high - low) / self.points
+        return grid
 
     def recipe(self) -> dict[str, Any]:
         return {**super().recipe(), "points": self.points, "grid": self.grid}
@@ -198,7 +213,8 @@ class TableProblem(Problem):
     @cached_property
     def _data_id(self) -> str:
         parts = [part for part in (self.train, self.held_out) if part is not None]
-        return identity(self.names, [(part.inputs, part.target, part.weights) for part in parts])
+        rows = [(part.inputs, part.target, part.weights) for part in parts]
+        return identity(self.names, rows, *["known_errors"] * self.train.known_errors)
 
     def data_id(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> str:
         return self._data_id
@@ -207,7 +223,8 @@ class TableProblem(Problem):
         return Sample(self.train, self.held_out, self.train.target, self._data_id)
 
     def recipe(self) -> dict[str, Any]:
-        return {**super().recipe(), "names": self.names, "columns": self.columns, "data_id": self._data_id}
+        own = {"names": self.names, "columns": self.columns, "data_id": self._data_id}
+        return super().recipe() | own | ({"known_errors": True} if self.train.known_errors else {})
 
 
 # Gives the training and held-out rows of a stored table, from its data_id and the names of its inputs.
@@ -222,7 +239,8 @@ def from_recipe(recipe: dict[str, Any], load_rows: RowLoader) -> Problem:
     if "data_id" not in given:
         return GeneratedProblem(**given)
     train, held_out = load_rows(given.pop("data_id"), given.pop("names"))
-    return TableProblem(**given, train=train, held_out=held_out)
+    marked = partial(replace, known_errors=given.pop("known_errors", False))
+    return TableProblem(**given, train=marked(train), held_out=None if held_out is None else marked(held_out))
 
 
 def _with_tuples(value: Any) -> Any:

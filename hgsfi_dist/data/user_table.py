@@ -21,6 +21,7 @@ class UserTable:
     target_column: str
     target_name: str  # the alias of `target_column`
     weights_column: str | None
+    sigma_column: str | None  # if set, `data.weights` are 1/σ² of it
     row_numbers: Ints  # of the kept rows, as an editor or a spreadsheet numbers them
     input_letters: tuple[str, ...]  # each input's column in a spreadsheet
     left_out: tuple[tuple[str, str], ...]  # each unused column, and why

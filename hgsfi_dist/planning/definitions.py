@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from itertools import product
+from itertools import compress, product
 from typing import Any, cast
 
 import numpy as np
@@ -37,6 +37,12 @@ class _CriterionFields(Settings):
     dead_zone: float = setting(0.0, "dead_zone", "Errors up to this size count as none", low=0)
 
 
+@dataclass(frozen=True)
+class _Sampling(Settings):
+    log: bool = setting(False, "log", "As many points in each decade")
+    either_sign: bool = setting(False, "either_sign", "The range is that of the size, and the sign is random")
+
+
 PROBLEM_KEYS = (*_Fields.specs(), "ranges", "table", "criterion", "published")
 
 
@@ -67,15 +73,16 @@ def mapping(value: Any, what: str, keys: tuple[str, ...] | None = None) -> dict[
 
 def _generated(name: str, formula: str, ranges: Any, plain: _Fields) -> GeneratedProblem:
     names = _input_names(ranges, "ranges")
-    ends = [_numbers(ranges[input_name], f"the range of {input_name}") for input_name in names]
-    for input_name, pair in zip(names, ends, strict=True):
-        if len(pair) != 2 or not 0 < pair[1] - pair[0] < math.inf:
-            raise InputError(f"the range of {input_name} must be [low, high], not {ranges[input_name]}")
+    ends, samplings = zip(*(_range(input_name, ranges[input_name]) for input_name in names), strict=True)
+    if plain.grid and samplings[0].changed():
+        raise InputError("grid takes even steps over a plain [low, high]; leave it out to draw random points")
     if plain.grid and len(names) > 1:
         raise InputError("grid is for one input; leave it out to draw random points")
     if plain.points * len(names) > MAX_VALUES:
         raise InputError(f"points times inputs must be at most {MAX_VALUES:,}")
-    truth = Truth(formula, names, tuple((low, high) for low, high in ends))
+    logged = tuple(compress(names, (sampling.log for sampling in samplings)))
+    signed = tuple(compress(names, (sampling.either_sign for sampling in samplings)))
+    truth = Truth(formula, names, ends, logged, signed)
     problem = GeneratedProblem(name=name, target_name=plain.target, truth=truth, points=plain.points, grid=plain.grid)
     # Making a sample also refuses a formula that is not finite on its ranges.
     target = problem.sample(0).clean_target
@@ -83,6 +90,20 @@ def _generated(name: str, formula: str, ranges: Any, plain: _Fields) -> Generate
     if not np.ptp(target):
         raise InputError("the formula is constant on these ranges")
     return problem
+
+
+def _range(name: str, given: Any) -> tuple[tuple[float, float], _Sampling]:
+    what, keys = f"the range of {name}", ("range", *_Sampling.specs())
+    spelled_out = dict(mapping(given, what, keys)) if isinstance(given, dict) else {"range": given}
+    ends = _numbers(spelled_out.pop("range", None), what)
+    if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
+        raise InputError(f"{what} must be [low, high], not {given}")
+    sampling = _Sampling.from_keys(spelled_out)
+    if sampling.log and ends[0] <= 0:
+        raise InputError(f"{what} must lie above 0 for log; either_sign: true adds the negative values")
+    if sampling.either_sign and ends[0] < 0:
+        raise InputError(f"with either_sign, {what} is that of its size, and cannot start below 0")
+    return (ends[0], ends[1]), sampling
 
 
 def _crossed_table(table: Any) -> Dataset:

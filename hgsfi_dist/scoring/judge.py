@@ -76,9 +76,8 @@ def judge(tree: Tree, truth: Truth, clean: Dataset | None = None) -> Verdict:
 @lru_cache(maxsize=256)
 def _fresh_points(truth: Truth) -> tuple[Dataset, Dataset, float]:
     """Points within the ranges, those and more over the extended ranges, and the truth's typical size."""
-    low, high = np.array(truth.ranges).T
-    reach = np.repeat([1.0, 1 + _EXTENSION], _POINTS)[:, None]
-    inputs = low + reach * (high - low) * np.random.default_rng(0).random((len(reach), len(low)))
+    random = np.random.default_rng(0)
+    inputs = np.vstack([truth.draw(_POINTS, random), truth.draw(_POINTS, random, _EXTENSION)])
     values = values_of(truth.tree, inputs)
     finite = np.isfinite(values)
     sizes = np.abs(values[finite])

@@ -1,6 +1,8 @@
 """The shipped suites against their sources, and users' own files."""
 
 import csv
+import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -8,9 +10,12 @@ import numpy as np
 import pytest
 
 from hgsfi_dist.data.disturbance import Disturbance
+from hgsfi_dist.data.problems import from_recipe
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.planning.configs import CONF, built_in
 from hgsfi_dist.planning.suites import load_problems, load_suite
+from hgsfi_dist.scoring.judge import judge
 from tests.naive import evaluate
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -112,6 +117,23 @@ def test_noise_is_a_share_of_the_root_mean_square_and_leaves_the_points_alone(tm
     assert len({clean.data_id, noisy.data_id, other.data_id}) == 3
 
 
+def test_an_input_can_be_log_uniform_or_of_either_sign(tmp_path):
+    ranges = "{a: {range: [1e-3, 1e3], log: true}, b: {range: [2, 3], either_sign: true}, c: [0, 1]}"
+    (tmp_path / "wide.yaml").write_text(f"formula: b*c/a\npoints: 6000\nranges: {ranges}")
+    (problem,) = load_problems(str(tmp_path / "wide.yaml"))
+    a, b, c = problem.sample(0).train.inputs.T
+    assert np.histogram(np.log10(a), range(-3, 4))[0] == pytest.approx([1000] * 6, rel=0.1)
+    assert np.histogram(b, [-3, -2, 2, 3])[0] == pytest.approx([3000, 0, 3000], rel=0.05)
+    assert np.histogram(c, [0, 0.5, 1])[0] == pytest.approx([3000, 3000], rel=0.05)
+
+    stored = from_recipe(json.loads(json.dumps(problem.recipe())), None)
+    plain = replace(problem, truth=replace(problem.truth, log_uniform=(), either_sign=()))
+    assert stored.data_id(0) == problem.data_id(0) != plain.data_id(0)
+    # Only the judge's own points can show that this formula is wrong for a negative b.
+    unsigned = parse("abs(b)*c/a", problem.names)
+    assert [judge(unsigned, each.truth).correct for each in (plain, problem)] == [True, False]
+
+
 def test_a_changed_definition_is_another_problem(tmp_path):
     ids = set()
     for text in (LINE, LINE.replace("2*", "3*"), LINE + "points: 9", LINE + "criterion: null"):
@@ -165,6 +187,10 @@ def test_a_users_suite_can_extend_a_built_in_one(tmp_path):
         (LINE + "criterion: {measure: r2}", "needs a threshold"),
         (LINE.replace("[0, 1]", "[1, 0]"), r"must be \[low, high\]"),
         (LINE.replace("[0, 1]", "[0, .inf]"), "finite numbers"),
+        (LINE.replace("[0, 1]", "{range: [0, 1], log: true}"), "above 0"),
+        (LINE.replace("[0, 1]", "{range: [-1, 1], either_sign: true}"), "below 0"),
+        (LINE.replace("[0, 1]", "{range: [1, 2], lg: true}"), "did you mean log"),
+        (LINE.replace("[0, 1]", "{range: [1, 2], log: true}") + "grid: true", "even steps"),
         (LINE.replace("2*x", "2*z"), "unknown name 'z'"),
         (LINE.replace("2*x", "log(x - 0.5)"), "not finite at x = "),
         (LINE.replace("2*x", "0*x"), "constant"),

@@ -186,6 +186,19 @@ def test_a_weight_must_be_positive(read):
         read(CLEAN, weights="t °C")
 
 
+def test_known_standard_deviations_give_the_weights(read):
+    sigma = np.array([0.5, 1, 2, 4, 0.25, 8])
+    table = read(PUMP.assign(error=sigma).to_csv(index=False), sigma="error")
+    assert_is_pump(table)
+    assert (table.data.weights.tolist(), table.data.known_errors) == (list(sigma**-2), True)
+    assert (table.sigma_column, table.weights_column) == ("error", None)
+    for wrong, cause in ((0, "must be positive"), (1e-200, "must be 1e-140 to")):
+        with pytest.raises(InputError, match=f"row 7, column 'error': a standard deviation {cause}"):
+            read(PUMP.assign(error=[*sigma[:5], wrong]).to_csv(index=False), sigma="error")
+    with pytest.raises(InputError, match="not both"):
+        read(CLEAN, sigma="speed", weights="speed")
+
+
 def test_a_workbook_is_read_from_its_one_data_sheet(read, tmp_path):
     exact = PUMP.astype(object)
     exact.loc[5, "flow"], exact.loc[0, "t °C"] = repr(1000 / 3).replace(".", ","), "-3,25"

@@ -19,6 +19,7 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats, Ints
 
 MIN_ROWS = 3
+_SIGMA_SIZES = 1e-140, 1e140  # beyond these, sums of 1/σ² overflow or vanish
 
 _SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_\d+|\.\.\.1")
 _COUNTER = re.compile(r"index|idx|id|row|row ?(id|number)|no\.?|nr\.?|#")
@@ -52,8 +53,8 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
     _check_row_count(len(rows), len(kept) - len(rows))
     held_out = held_out_rows(len(rows), settings.held_out, settings.split_seed)
     _check_target(target.name, target.values[kept], target.values[kept][~held_out])
-    if weights:
-        _check_weights(weights.name, weights.values[kept], rows)
+    known_errors = settings.sigma is not None
+    row_weights = _row_weights(weights.name, weights.values[kept], rows, known_errors) if weights else None
 
     alias = dict(zip(grid.columns, aliases([column.name for column in grid.columns]), strict=True))
     values = np.empty((len(rows), len(inputs)))
@@ -62,12 +63,13 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
     names = tuple(alias[column] for column in inputs)
     return UserTable(
         path=str(settings.path),
-        data=Dataset(names, values, target.values[kept], weights.values[kept] if weights else None),
+        data=Dataset(names, values, target.values[kept], row_weights, known_errors=known_errors),
         held_out=held_out,
         input_columns=tuple(column.name for column in inputs),
         target_column=target.name,
         target_name=alias[target],
-        weights_column=weights.name if weights else None,
+        weights_column=weights.name if weights and not known_errors else None,
+        sigma_column=weights.name if weights and known_errors else None,
         row_numbers=rows,
         input_letters=tuple(letter(grid.columns.index(column)) for column in inputs),
         left_out=tuple(left_out),
@@ -78,16 +80,17 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
 def _roles(
     columns: list[Column], wanted: Sequence[str] | None, settings: TableSettings
 ) -> tuple[Column, Column | None, list[Column], list[tuple[str, str]]]:
-    """The target, the weights, the inputs, and the names of the other columns with a reason for each."""
+    """The target, the weights or σ, the inputs, and the names of the other columns with a reason for each."""
     names = [column.name for column in columns]
     if settings.target is None:
         raise InputError(f"name the column to predict with data.target; the columns are {listed(names)}")
     target = columns[find_name(settings.target, names, "data.target")]
-    weights = None if settings.weights is None else columns[find_name(settings.weights, names, "data.weights")]
+    key = "data.weights" if settings.sigma is None else "data.sigma"
+    weights = None if (given := settings.value_of(key)) is None else columns[find_name(given, names, key)]
     named = [columns[find_name(name, names, "data.inputs")] for name in wanted or ()]
     roles = [target, *([weights] if weights else []), *named]
     if repeated := [column.name for column in roles if roles.count(column) > 1]:
-        raise InputError(f"column {repeated[0]!r} is named twice among data.target, data.inputs and data.weights")
+        raise InputError(f"column {repeated[0]!r} is named twice among data.target, data.inputs and {key}")
     inputs, left_out = list(named), []
     for position, column in enumerate(columns):
         if column in roles or not (column.name or column.quantities or column.words):
@@ -131,6 +134,13 @@ def _check_target(name: str, values: Floats, training: Floats) -> None:
         raise InputError(f"the target {name!r} is constant on the training rows; set data.held_out=0 to use all")
 
 
-def _check_weights(name: str, weights: Floats, rows: Ints) -> None:
-    if weights[lowest := weights.argmin()] <= 0:
-        raise InputError(f"row {rows[lowest]}, column {name!r}: a weight must be positive, not {weights[lowest]:g}")
+def _row_weights(name: str, values: Floats, rows: Ints, are_sigmas: bool) -> Floats:
+    what = "a standard deviation" if are_sigmas else "a weight"
+    if values[lowest := values.argmin()] <= 0:
+        raise InputError(f"row {rows[lowest]}, column {name!r}: {what} must be positive, not {values[lowest]:g}")
+    if not are_sigmas:
+        return values
+    if not _SIGMA_SIZES[0] <= values[worst := np.abs(np.log(values)).argmax()] <= _SIGMA_SIZES[1]:
+        limits = " to ".join(map(str, _SIGMA_SIZES))
+        raise InputError(f"row {rows[worst]}, column {name!r}: {what} must be {limits}, not {values[worst]:g}")
+    return 1 / values**2

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hgsfi_dist.errors import InputError
 from hgsfi_dist.settings import Settings, setting
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
@@ -17,6 +18,7 @@ class TableSettings(Settings):
         None, "data.inputs", "The columns to predict it from; by default the other numeric ones"
     )
     weights: str | None = setting(None, "data.weights", "A column of positive row weights")
+    sigma: str | None = setting(None, "data.sigma", "A column of the target's known standard deviations")
     held_out: float = setting(0.2, "data.held_out", "Share of the rows kept back to test the formula", 0, 0.5)
     split_seed: int = setting(0, "data.split_seed", "Seed for the choice of held-out rows", 0, 1e18)
     drop_blanks: bool = setting(False, "data.drop_blanks", "Drop rows with a blank in a used column")
@@ -33,3 +35,8 @@ class TableSettings(Settings):
         None, "data.decimal", "The decimal mark; the other then groups thousands", choices=tuple(DECIMAL_MARKS)
     )
     encoding: str | None = setting(None, "data.encoding", "A text file's encoding, such as cp1251")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.weights is not None and self.sigma is not None:
+            raise InputError("give data.sigma or data.weights, not both: the weights are 1/σ²")
