@@ -12,7 +12,7 @@ from benchmarks.figures import Figure
 COMMAND = ("-m", "hgsfi_dist")
 MAIN_JOB = (*COMMAND, "+suite=koza_table3", "runs=30")
 COMPILE = (
-    "from hgsfi_dist.methods.registry import find_method; from hgsfi_dist.scoring.run import prepare; "
+    "from hgsfi_dist.methods.registry import find_method; from hgsfi_dist.scoring.answer import prepare; "
     "prepare(find_method('hgsfi'))"
 )
 QUICK = {

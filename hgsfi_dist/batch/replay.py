@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from hgsfi_dist.batch.plan import Cell
+from hgsfi_dist.scoring.answer import prepare
 from hgsfi_dist.scoring.record import RunResult
-from hgsfi_dist.scoring.run import prepare, run_once
+from hgsfi_dist.scoring.run import run_once
 from hgsfi_dist.settings import Budget
 from hgsfi_dist.store.stored_batch import StoredBatch
 

@@ -148,7 +148,7 @@ class Worker:
         for method in {cell.method.name: cell.method for cell in self._cells}.values():
             # A method that cannot be prepared raises again in each of its runs, where the cause is recorded.
             with suppress(BaseException):
-                from hgsfi_dist.scoring.run import prepare
+                from hgsfi_dist.scoring.answer import prepare
 
                 prepare(method)
         with self._changed:

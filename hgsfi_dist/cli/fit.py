@@ -94,8 +94,8 @@ def _show(fit: "FormulaFit", table: "UserTable") -> None:
     title = "Fitted constants" if fit.converged else "Constants where the fit stopped, NOT CONVERGED"
     print_tables([Table.of("constants", title, rows)])
     say(_outcome_lines(fit))
-    say(formula_lines(fit.formula, fit.tree, table))
-    print_tables([columns_table(table, fit.tree)])
+    say(formula_lines(fit.formula, fit.model.tree, table))
+    print_tables([columns_table(table, fit.model.tree)])
     say(omission_lines(table))
 
 

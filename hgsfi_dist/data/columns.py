@@ -9,7 +9,7 @@ import numpy as np
 from hgsfi_dist.expression.tree import Floats
 
 _ROWS_FOR_LEVELS = 8192
-_FAR = 4.0  # ranges from zero
+_FAR, _VERY_FAR = 4.0, 25.0  # ranges from zero
 
 
 class Kind(StrEnum):
@@ -41,9 +41,14 @@ class Column(NamedTuple):
         return self.high - self.low
 
     @property
+    def is_very_far(self) -> bool:
+        """From zero, so that hardly any law needs it as it is."""
+        return abs(self.origin) > _VERY_FAR * self.scale
+
+    @property
     def origin(self) -> float:
         """A round number just below the values if they lie far from zero, as years do; otherwise 0."""
-        if not 0 < _FAR * self.scale < min(abs(self.low), abs(self.high)):
+        if self.kind is Kind.TWO_VALUED or not 0 < _FAR * self.scale < min(abs(self.low), abs(self.high)):
             return 0.0
         digits = -math.floor(math.log10(self.scale / 2))
         return round(math.floor(self.low * 10.0**digits) / 10.0**digits, digits)

@@ -1,5 +1,6 @@
 """A formula for other programs: SymPy, LaTeX and spreadsheets."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -34,6 +35,9 @@ _SPREADSHEET = {
     Op.SQUARE: _Form("@u^2", _POWER, (_ATOM,)),
     Op.LOG: _Form("LN(@u)"),
     Op.INT: _Form("TRUNC(@u)"),
+    Op.MIN: _Form("MIN(@u,@v)"),
+    Op.MAX: _Form("MAX(@u,@v)"),
+    Op.STEP: _Form("IF(@u<0,0,1)"),
     Op.PROTECTED_DIV: _Form(f"IFERROR(@u/@v,{HUGE:G})", _ATOM, (_PRODUCT, _POWER)),
     Op.PROTECTED_POW: _Form("ABS(@u)^@v", _POWER, (_SIGNED, _ATOM)),
     Op.PROTECTED_SQRT: _Form("SQRT(ABS(@u))"),
@@ -54,6 +58,10 @@ _LATEX = {
     Op.SQRT: _Form(r"\sqrt{@u}", _POWER),
     Op.INT: _Form(r"\mathrm{trunc}\left(@u\right)", _POWER),
     Op.ABS: _Form(r"\left|@u\right|"),
+    Op.MIN: _Form(r"\min\left(@u, @v\right)", _POWER),
+    Op.MAX: _Form(r"\max\left(@u, @v\right)", _POWER),
+    Op.STEP: _Form(r"\mathrm{step}\left(@u\right)", _POWER),
+    Op.ERF: _Form(r"\mathrm{erf}\left(@u\right)", _POWER),
     Op.PROTECTED_DIV: _Form(r"\mathrm{div}_{p}\left(@u, @v\right)", _POWER),
     Op.PROTECTED_POW: _Form(r"\left|@u\right|^{@v}", _POWER),
     Op.PROTECTED_SQRT: _Form(r"\sqrt{\left|@u\right|}", _POWER),
@@ -111,10 +119,14 @@ def _write(
 
 
 def _spreadsheet_number(value: float) -> _Text:
+    if value == math.pi:
+        return _Text("PI()")
     return _Text(repr(value).upper().removesuffix(".0"), _PRODUCT if value < 0 else _ATOM)
 
 
 def _latex_number(value: float, digits: int) -> _Text:
+    if value == math.pi:
+        return _Text(r"\pi")
     text, _, exponent = f"{value:.{digits}g}".partition("e")
     if exponent:
         return _Text(rf"{text} \cdot 10^{{{int(exponent)}}}", _PRODUCT)

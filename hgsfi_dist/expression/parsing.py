@@ -14,12 +14,14 @@ MAX_CHARACTERS = 50_000
 _OPERATORS = {ast.Add: Op.ADD, ast.Sub: Op.SUB, ast.Mult: Op.MUL, ast.Div: Op.DIV, ast.Pow: Op.POW}
 _PRINTED = {p.spelling.removesuffix("(u)"): op for op, p in PRIMITIVES.items() if p.spelling.endswith("(u)")}
 _SYNONYMS = {"ln": Op.LOG, "asin": Op.ARCSIN, "acos": Op.ARCCOS, "atan": Op.ARCTAN, "int": Op.INT}
-_FUNCTIONS = _PRINTED | _SYNONYMS | {"sq": Op.SQUARE, "square": Op.SQUARE}
+_FUNCTIONS = _PRINTED | _SYNONYMS | {"sq": Op.SQUARE, "square": Op.SQUARE, "step": Op.STEP}
+_OF_TWO = {"min": Op.MIN, "minimum": Op.MIN, "max": Op.MAX, "maximum": Op.MAX}
 _LOG_BASES = {"log10": 10, "log2": 2}
-_PROTECTED = {op: ast.parse(p.spelling, mode="eval").body for op, p in PRIMITIVES.items() if p.plain}
+_PATTERNS = {op: ast.parse(p.spelling, mode="eval").body for op, p in PRIMITIVES.items() if p.plain or op == Op.STEP}
 
-# A printed formula may use these, so no column can.
-RESERVED_NAMES = frozenset(_PRINTED) | {"pi", "where", "clip"}
+# A printed formula may use these, so no column can. A column called erf, maximum or the like keeps its name, and
+# the search does without that function.
+RESERVED_NAMES = frozenset(_PRINTED) - {"erf"} | {"pi", "where", "clip"}
 
 
 def parse(text: str, variables: Sequence[str], constants: Sequence[str] = ()) -> Tree:
@@ -82,7 +84,7 @@ def _read(node: ast.AST, leaves: dict[str, Expr], level: int) -> Expr:
         case ast.BinOp(op=ast.BitXor()):
             raise InputError("write a power with **, not ^")
         case ast.Call() | ast.BinOp(left=ast.Call(), op=ast.Pow()):
-            for op, pattern in _PROTECTED.items():
+            for op, pattern in _PATTERNS.items():
                 if _matches(pattern, node, bound := dict[str, ast.AST]()):
                     return applied(op, *(bound[name] for name in "uv" if name in bound))
     match node:
@@ -90,17 +92,21 @@ def _read(node: ast.AST, leaves: dict[str, Expr], level: int) -> Expr:
             return applied(_OPERATORS[type(operator)], left, right)
         case ast.Call(ast.Name(name), [operand], []) if name in _FUNCTIONS:
             return applied(_FUNCTIONS[name], operand)
+        case ast.Call(ast.Name(name), [left, right], []) if name in _OF_TWO:
+            return applied(_OF_TWO[name], left, right)
+        case ast.Call(ast.Name(name)) if name in _OF_TWO:
+            raise InputError(f"{name} takes two arguments")
         case ast.Call(ast.Name(name), [operand], []) if name in _LOG_BASES:
             return Expr(Op.DIV, (applied(Op.LOG, operand), constant(math.log(_LOG_BASES[name]), FIXED)))
         case ast.Call(ast.Name(name)) if name in _FUNCTIONS or name in _LOG_BASES:
             raise InputError(f"{name} takes one argument")
         case ast.Call(ast.Name(name)):
-            return _refuse_unknown("function", name, [*_PRINTED, *_LOG_BASES])
+            return _refuse_unknown("function", name, [*_PRINTED, *_LOG_BASES, "min", "max", "step"])
     raise InputError(f"a formula holds only numbers, names, + - * / ** and functions: found {type(node).__name__}")
 
 
 def _matches(pattern: object, node: object, bound: dict[str, ast.AST]) -> bool:
-    """Whether the node spells a protected primitive. `bound` receives its operands u and v."""
+    """Whether the node spells such a primitive. `bound` receives its operands u and v."""
     match pattern, node:
         case ast.Name("u" | "v" as name), ast.AST():
             bound[name] = node

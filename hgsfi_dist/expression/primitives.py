@@ -4,8 +4,10 @@
 given `kernels.vector_math` they emit the SIMD row loops.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from enum import IntEnum, auto
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from hgsfi_dist.errors import InputError
@@ -44,6 +46,10 @@ class Op(IntEnum):
     PROTECTED_LOG = auto()
     PROTECTED_ARCSIN = auto()
     PROTECTED_ARCCOS = auto()
+    MIN = auto()
+    MAX = auto()
+    STEP = auto()
+    ERF = auto()
 
 
 # The derivative by one operand, from (m, operands..., the primitive's value). A number if it never varies.
@@ -80,6 +86,19 @@ def _arcsin_slope(m: Any, u: Any, w: Any) -> Any:
 
 def _arccos_slope(m: Any, u: Any, w: Any) -> Any:
     return -_arcsin_slope(m, u, w)
+
+
+def _erf(m: Any, u: Any) -> Any:
+    """NumPy has none, and SciPy's is slow to import."""
+    return (m if hasattr(m, "erf") else import_module("scipy.special")).erf(u)
+
+
+def _first_is_less(m: Any, u: Any, v: Any, w: Any) -> Any:
+    return m.where(u < v, 1.0, 0.0)
+
+
+def _first_is_not_less(m: Any, u: Any, v: Any, w: Any) -> Any:
+    return m.where(u < v, 0.0, 1.0)
 
 
 PRIMITIVES: dict[Op, Primitive] = {
@@ -130,6 +149,10 @@ PRIMITIVES: dict[Op, Primitive] = {
     Op.PROTECTED_ARCCOS: Primitive(
         "arccos", "arccos(clip(u, -1, 1))", lambda m, u: m.arccos(m.clip(u, -1.0, 1.0)), (_arccos_slope,), Op.ARCCOS
     ),
+    Op.MIN: Primitive("min", "minimum(u, v)", lambda m, u, v: m.minimum(u, v), (_first_is_less, _first_is_not_less)),
+    Op.MAX: Primitive("max", "maximum(u, v)", lambda m, u, v: m.maximum(u, v), (_first_is_not_less, _first_is_less)),
+    Op.STEP: Primitive("step", "heaviside(u, 1)", lambda m, u: m.heaviside(u, 1.0), (0.0,)),
+    Op.ERF: Primitive("erf", "erf(u)", _erf, (lambda m, u, w: m.exp(-u * u) * (2 / math.sqrt(math.pi)),)),
 }
 
 ARITY = tuple(PRIMITIVES[op].arity if op in PRIMITIVES else 0 for op in Op)

@@ -39,18 +39,20 @@ _BINDINGS = {
     Op.PROTECTED_DIV: (_Binding.ATOM, _Binding.SIGN, _Binding.SUM),
     Op.PROTECTED_POW: (_Binding.POWER, _Binding.SUM, _Binding.ATOM),
 }
-_CALL = (_Binding.ATOM, _Binding.SUM)
+_CALL = (_Binding.ATOM, _Binding.SUM, _Binding.SUM)
 _PLACEHOLDER = re.compile(r"\b[uvt]\b")
 _WHOLE_NUMBER = re.compile(r"-?\d+")
 
 
-def spell(tree: Tree, variables: Sequence[str], digits: int | None = None) -> str:
-    """The formula, with constants at full precision unless `digits` rounds them for display."""
+def spell(tree: Tree, variables: Sequence[str], digits: int | None = None, constants: Sequence[str] = ()) -> str:
+    """The formula, with constants at full precision unless `digits` rounds them, or `constants` names them by slot."""
     spare_names = (name for i in count(1) if (name := f"_{i}") not in variables)
 
     def visit(op: Op, operands: tuple[_Text, ...], value: float, slot: int) -> _Text:
         if op == Op.VARIABLE:
             return _Text(variables[slot], _Binding.ATOM)
+        if op == Op.CONSTANT and 0 <= slot < len(constants):
+            return _Text(constants[slot], _Binding.ATOM)
         if op == Op.CONSTANT:
             text = _number(value, digits)
             return _Text(text, _Binding.SIGN if text.startswith("-") else _Binding.ATOM)

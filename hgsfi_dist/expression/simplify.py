@@ -9,29 +9,71 @@ import numpy as np
 from hgsfi_dist.expression.primitives import PRIMITIVES, Op
 from hgsfi_dist.expression.terms import (
     ALL_OPS,
+    PI,
     Factors,
+    Fitted,
     Terms,
     Writer,
     as_number,
     atom,
     computed,
+    marked,
     merged,
     number,
     scaled,
     summed,
 )
-from hgsfi_dist.expression.tree import Expr, Tree, flatten, fold, variable, with_free_constants
+from hgsfi_dist.expression.tree import (
+    FREE,
+    Expr,
+    Floats,
+    Tree,
+    constants_of,
+    flatten,
+    fold,
+    numbered,
+    unnumbered,
+    variable,
+)
+from hgsfi_dist.expression.values import values_of
 
-_ODD = {Op.SIN, Op.TAN, Op.ARCSIN, Op.ARCTAN, Op.SINH, Op.TANH, Op.INT}
+_ODD = {Op.SIN, Op.TAN, Op.ARCSIN, Op.ARCTAN, Op.SINH, Op.TANH, Op.INT, Op.ERF}
 _EVEN = {Op.COS, Op.COSH, Op.ABS}
 _MOST_EXPANDED_TERMS = 24
+_BRACKET_PRICE = 1.5  # nodes, for a reader
 
 
 def simplify(tree: Tree, positive: Collection[int] = (), ops: Collection[Op] = ALL_OPS) -> Tree:
-    """The shortest form found. `positive` lists the inputs known to be above zero; constants come back FREE."""
-    forms = [_rewritten(tree, Algebra(positive, ops, expand)) for expand in (False, True)]
-    candidates = [*(form for form in forms if form is not None), with_free_constants(tree)]
-    return min(candidates, key=lambda form: (not is_written_in(form, ops), len(form)))
+    """The shortest form found. Each constant stays fitted, held or tied. `positive` lists the inputs above zero."""
+    tree = unnumbered(tree)
+    forms = [form for expand in (False, True) if len(form := _rewritten(tree, Algebra(positive, ops, expand)))]
+    return min([*forms, tree], key=lambda form: (not is_written_in(form, ops), len(form)))
+
+
+def for_readers(tree: Tree, inputs: Floats, positive: Collection[int], ops: Collection[Op]) -> Tree:
+    """A short form whose brackets are positive on these rows, where they can be.
+
+    It has no more fitted constants than the tree, as 2*c*x + c*y has more than c*(2*x + y).
+    """
+    tree, count = unnumbered(tree), _count_fitted(tree)
+    forms = [_rewritten(tree, Algebra(positive, ops, expand, inputs)) for expand in (False, True)]
+    if not len(forms[0]) or _count_fitted(forms[0]) > count:
+        forms[0] = unnumbered(_rewritten(numbered(tree), Algebra(positive, ops, inputs=inputs)))
+    forms = [form for form in forms if len(form) and _count_fitted(form) <= count and is_written_in(form, ops)]
+    best = min(forms, key=_effort, default=tree)
+    return best if _effort(best) <= _effort(tree) + 1 else tree
+
+
+def _effort(tree: Tree) -> float:
+    """Of reading it: its nodes, and the sums that stand inside something."""
+    is_sum = (tree["op"] == Op.ADD) | (tree["op"] == Op.SUB)
+    joins = np.flatnonzero(is_sum)
+    continued = is_sum[joins - 1 - tree["length"][joins - 1]].sum()
+    return float(len(tree) + _BRACKET_PRICE * (len(joins) - continued - is_sum[-1]))
+
+
+def _count_fitted(tree: Tree) -> int:
+    return len(constants_of(numbered(tree)))
 
 
 def is_written_in(tree: Tree, ops: Collection[Op]) -> bool:
@@ -40,31 +82,41 @@ def is_written_in(tree: Tree, ops: Collection[Op]) -> bool:
     return set(tree["op"].tolist()) <= allowed | ({Op.SQUARE} if Op.POW in allowed else set())
 
 
-def _rewritten(tree: Tree, algebra: "Algebra") -> Tree | None:
-    """The tree rewritten through its normal form; None if a constant overflows on the way."""
+def _rewritten(tree: Tree, algebra: "Algebra") -> Tree:
+    """The tree rewritten through its normal form; empty if a constant overflows on the way."""
     try:
         rewritten = flatten(algebra.writer.sum(algebra.terms(tree)))
     except ArithmeticError:
-        return None
-    return rewritten if np.isfinite(rewritten["value"]).all() else None
+        return tree[:0]
+    return rewritten if np.isfinite(rewritten["value"]).all() else tree[:0]
 
 
 class Algebra:
-    """Brings a tree to normal form. With `expand`, products of sums are multiplied out."""
+    """Brings a tree to normal form. With `expand`, products of sums are multiplied out.
 
-    def __init__(self, positive: Collection[int] = (), ops: Collection[Op] = ALL_OPS, expand: bool = False):
-        self.writer = Writer(ops)
+    With `inputs`, sums are turned and scaled as a reader expects them on those rows.
+    """
+
+    def __init__(
+        self,
+        positive: Collection[int] = (),
+        ops: Collection[Op] = ALL_OPS,
+        expand: bool = False,
+        inputs: Floats | None = None,
+    ):
+        self.writer = Writer(ops, 0.0 if inputs is None else _BRACKET_PRICE)
         self.meanings: dict[Expr, Terms] = {}  # the terms behind each sum or argument that was written out
         self._positive = positive
         self._ops = ops
         self._expand = expand
+        self._inputs = inputs
 
     def terms(self, tree: Tree) -> Terms:
         return fold(tree, self._visit)
 
     def _visit(self, op: Op, operands: tuple[Terms, ...], value: float, slot: int) -> Terms:
         if not operands:
-            return atom(variable(slot)) if op == Op.VARIABLE else number(value)
+            return atom(variable(slot)) if op == Op.VARIABLE else _constant_terms(value, slot)
         numbers = [as_number(operand) for operand in operands]
         known = [value for value in numbers if value is not None]
         if len(known) == len(operands) and math.isfinite(folded := computed(op, *known)):
@@ -93,7 +145,7 @@ class Algebra:
                 return self._exp(first)
             case Op.LOG:
                 return self._log(first)
-            case _ if op in _ODD | _EVEN and _leads_negative(first):
+            case _ if op in _ODD | _EVEN and self._is_turned(first):
                 return scaled(self._call(op, scaled(first, -1.0)), -1.0 if op in _ODD else 1.0)
         return self._call(op, *operands)
 
@@ -111,9 +163,21 @@ class Algebra:
             return next(iter(terms.items()))
         magnitudes = [abs(c) for factors, c in sorted(terms.items()) if factors]
         unit = max(magnitudes, key=lambda magnitude: (magnitudes.count(magnitude), magnitude == 1))
-        if signed and _leads_negative(terms):
+        if self._inputs is not None and () in terms and any(base.op == Op.EXP for key in terms for base, _ in key):
+            unit = abs(terms[()])  # as in 1 + k*exp(-t)
+        if signed and self._is_turned(terms):
             unit = -unit
         return ((self._written(summed((factors, c / unit) for factors, c in terms.items())), 1.0),), unit
+
+    def _is_turned(self, terms: Terms) -> bool:
+        """Whether it reads better negated."""
+        if self._inputs is None or not terms:
+            return _leads_negative(terms)
+        if len(terms) > 1:
+            values = values_of(flatten(self.writer.sum(terms)), self._inputs)
+            if values.min() >= 0 or values.max() <= 0:
+                return bool(values.min() < 0)
+        return _leads_negative({factors: c for factors, c in terms.items() if factors})
 
     def _times(self, left: Terms, right: Terms) -> Terms:
         if not left or not right:
@@ -147,19 +211,19 @@ class Algebra:
                 inside = self._written({doubtful: math.copysign(1.0, coefficient)})
                 factors = (*(pair for pair in factors if pair not in doubtful), (inside, 1.0))
                 coefficient = abs(coefficient)
-        raised = float(coefficient**exponent)
+        raised = coefficient**exponent
         if not raised:
             raise OverflowError
         return self._term(merged((base, power * exponent) for base, power in factors), raised)
 
     def _is_positive(self, base: Expr) -> bool:
-        return base.op in (Op.EXP, Op.COSH) or (base.op == Op.VARIABLE and base.slot in self._positive)
+        return base.op in (Op.EXP, Op.COSH, Op.CONSTANT) or (base.op == Op.VARIABLE and base.slot in self._positive)
 
     def _exp(self, argument: Terms) -> Terms:
         outside, inside = number(1.0), {}
         for factors, coefficient in argument.items():
             if not factors and abs(coefficient) < 30:
-                outside = scaled(outside, math.exp(coefficient))
+                outside = scaled(outside, marked(math.exp(coefficient), coefficient))
             elif (log := _lone(factors, Op.LOG)) and (Op.POW in self._ops or coefficient == 1):
                 outside = self._times(outside, self._power(self.meanings[log], coefficient))
             elif Op.POW in self._ops and (logs := [pair for pair in factors if _lone((pair,), Op.LOG)]):
@@ -173,11 +237,18 @@ class Algebra:
         if len(argument) == 1:
             [(factors, coefficient)] = argument.items()
             if coefficient > 0 and (exponent := _lone(factors, Op.EXP)):
-                return summed([*self.meanings[exponent].items(), ((), math.log(coefficient))])
+                return summed([*self.meanings[exponent].items(), ((), marked(math.log(coefficient), coefficient))])
             if coefficient > 0 and self._expand and all(self._is_positive(base) for base, _ in factors):
                 logs = [(((Expr(Op.LOG, (self._written(atom(base)),)), 1.0),), power) for base, power in factors]
-                return summed([*logs, ((), math.log(coefficient))])
+                return summed([*logs, ((), marked(math.log(coefficient), coefficient))])
         return self._call(Op.LOG, argument)
+
+
+def _constant_terms(value: float, slot: int) -> Terms:
+    """π and tied constants are symbols, which no arithmetic merges. Their signs stand outside them."""
+    if slot >= 0 or (value, slot) == (PI.value, PI.slot):
+        return scaled(atom(Expr(Op.CONSTANT, (), abs(value), slot)), math.copysign(1.0, value))
+    return number(Fitted(value) if slot == FREE else value)
 
 
 def _lone(factors: Factors, op: Op) -> Expr | None:

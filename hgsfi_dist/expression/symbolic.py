@@ -46,6 +46,7 @@ def _clipped(u: Any) -> Any:
 
 _BRANCHING: dict[Op, Callable[..., Any]] = {
     Op.INT: lambda u: sympy.sign(u) * sympy.floor(sympy.Abs(u, evaluate=False), evaluate=False),
+    Op.STEP: lambda u: sympy.Piecewise((0, sympy.Lt(u, 0, evaluate=False)), (1, True), evaluate=False),
     Op.PROTECTED_DIV: lambda u, v: sympy.Piecewise(
         (HUGE, sympy.Eq(v, 0, evaluate=False)), (_quotient(u, v), True), evaluate=False
     ),
@@ -66,6 +67,8 @@ _BUILDERS: dict[Op, Callable[..., Any]] = {
     Op.NEG: _negated,
     Op.SQUARE: lambda u: sympy.Pow(u, 2),
     Op.ABS: lambda u: sympy.Abs(u, evaluate=False),
+    Op.MIN: partial(sympy.Min, evaluate=False),
+    Op.MAX: partial(sympy.Max, evaluate=False),
     Op.PROTECTED_POW: lambda u, v: sympy.Pow(sympy.Abs(u, evaluate=False), v),
     Op.PROTECTED_SQRT: lambda u: sympy.sqrt(sympy.Abs(u, evaluate=False)),
     Op.PROTECTED_ARCSIN: lambda u: sympy.asin(_clipped(u)),

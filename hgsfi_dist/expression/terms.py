@@ -1,18 +1,41 @@
 """The normal form that simplification works in: a sum of coefficients times products of powers."""
 
 import math
-from collections.abc import Collection, Iterable
-from typing import TypeAlias
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from hgsfi_dist.expression.primitives import PRIMITIVES, Op
-from hgsfi_dist.expression.tree import Expr, constant
+from hgsfi_dist.expression.tree import FIXED, FREE, Expr, constant
 
 Factors: TypeAlias = tuple[tuple[Expr, float], ...]  # sorted pairs of base and exponent
 Terms: TypeAlias = dict[Factors, float]  # each product's coefficient; () is the constant term
 
 ALL_OPS = frozenset(Op)
+PI = constant(math.pi, FIXED)
+
+
+def _keeping_mark(name: str) -> Callable[..., Any]:
+    operator = getattr(float, f"__{name}__")
+    return lambda *operands: Fitted(operator(*operands))
+
+
+class Fitted(float):
+    """A number that a fit decides. So is whatever arithmetic makes of it, and any other number is held."""
+
+    __slots__ = ()
+    __add__, __radd__, __mul__, __rmul__ = map(_keeping_mark, ("add", "radd", "mul", "rmul"))
+    __truediv__, __rtruediv__, __pow__, __rpow__ = map(_keeping_mark, ("truediv", "rtruediv", "pow", "rpow"))
+    __neg__, __abs__ = map(_keeping_mark, ("neg", "abs"))
+
+
+def marked(value: float, *sources: float) -> float:
+    return Fitted(value) if Fitted in map(type, sources) else value
+
+
+def _constant(value: float) -> Expr:
+    return constant(value, FREE if isinstance(value, Fitted) else FIXED)
 
 
 def number(value: float) -> Terms:
@@ -50,12 +73,12 @@ def dusted(value: float) -> float:
     if value.is_integer():
         return value
     short = float(f"{value:.10g}")
-    return short if abs(short - value) <= 5e-16 * abs(value) else value
+    return marked(short, value) if abs(short - value) <= 5e-16 * abs(value) else value
 
 
 def computed(op: Op, *operands: float) -> float:
     with np.errstate(all="ignore"):
-        return float(PRIMITIVES[op].value(np, *map(np.float64, operands)))
+        return marked(float(PRIMITIVES[op].value(np, *map(np.float64, operands))), *operands)
 
 
 def size(expr: Expr) -> int:
@@ -65,18 +88,21 @@ def size(expr: Expr) -> int:
 class Writer:
     """Writes terms as a short expression, in the given primitives where they suffice."""
 
-    def __init__(self, ops: Collection[Op] = ALL_OPS) -> None:
-        self._ops = ops
+    def __init__(self, ops: Collection[Op] = ALL_OPS, bracket_price: float = 0.0) -> None:
+        """A sum is factored only if that saves more nodes than the price."""
+        self._ops, self._bracket_price = ops, bracket_price
 
     def sum(self, terms: Terms) -> Expr:
         if len(terms) < 2:
             return self._chain(terms)
-        return min([self._chain(terms), *map(self._chain, self._factored(terms))], key=size)
+        plain = self._chain(terms)
+        factored = min(map(self._chain, self._factored(terms)), key=size, default=plain)
+        return factored if size(factored) + self._bracket_price < size(plain) else plain
 
     def _chain(self, terms: Terms) -> Expr:
         ordered = sorted(terms.items(), key=_reading_order)
         if not ordered:
-            return constant(0.0)
+            return _constant(0.0)
         # Leading with a positive term saves a sign.
         first = next((term for term in ordered if term[1] > 0), ordered[0])
         ordered.remove(first)
@@ -120,9 +146,11 @@ class Writer:
         if coefficient == -1 and above:
             above[0] = Expr(Op.NEG, (above[0],))
         elif above and not below and divides and _is_unit_fraction(coefficient):
-            below = [constant(round(1 / coefficient))]
+            below = [_constant(marked(round(1 / coefficient), coefficient))]
+        elif above and PI in below and 0 < coefficient < 1 and (1 / coefficient).is_integer():
+            below.insert(0, _constant(1 / coefficient))
         elif coefficient != 1 or not above:
-            above.insert(0, constant(coefficient))
+            above.insert(0, _constant(coefficient))
         return Expr(Op.DIV, (_multiplied(above), _multiplied(below))) if below else _multiplied(above)
 
     def _power(self, base: Expr, exponent: float) -> Expr:
@@ -135,7 +163,7 @@ class Writer:
         if Op.POW not in self._ops and 1 < exponent <= 16 and (2 * exponent).is_integer():
             part = 2.0 if exponent > 2 and Op.SQUARE in self._ops else 1.0
             return Expr(Op.MUL, (self._power(base, exponent - part), self._power(base, part)))
-        return Expr(Op.POW, (base, constant(exponent)))
+        return Expr(Op.POW, (base, _constant(exponent)))
 
 
 def _reading_order(term: tuple[Factors, float]) -> tuple[bool, float, Factors]:

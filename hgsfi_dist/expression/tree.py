@@ -21,8 +21,8 @@ NODE = np.dtype([("value", "f8"), ("length", "i4"), ("slot", "i2"), ("op", "u2")
 MAX_NODES = 1000
 MAX_DEPTH = 100
 
-# A variable's slot is its column. A constant's is one of these, or a number from 0 that it shares with the
-# other appearances of the same constant.
+# A variable's slot is its column. A constant is fitted on its own (FREE) or held (FIXED); or its slot is a number from
+# 0, which ties it to the other appearances of the same constant.
 FREE = -1
 FIXED = -2
 
@@ -91,6 +91,62 @@ def with_free_constants(tree: Tree) -> Tree:
     freed = tree.copy()
     freed["slot"][freed["op"] == Op.CONSTANT] = FREE
     return freed
+
+
+def numbered(tree: Tree) -> Tree:
+    """A copy whose fitted constants have the slots 0, 1, ... from left to right. Tied ones still share theirs."""
+    places, slots = np.flatnonzero(free_constants(tree)), dict[int, int]()
+    keys = [slot if slot != FREE else ~place for place, slot in enumerate(tree["slot"][places].tolist())]
+    renumbered = tree.copy()
+    renumbered["slot"][places] = [slots.setdefault(key, len(slots)) for key in keys]
+    return renumbered
+
+
+def constants_of(tree: Tree) -> Floats:
+    """By slot, for a tree whose fitted constants are numbered."""
+    fitted = tree[free_constants(tree)]
+    values = np.zeros(fitted["slot"].max(initial=-1) + 1)
+    values[fitted["slot"]] = fitted["value"]
+    return values
+
+
+def with_constants(tree: Tree, values: Floats) -> Tree:
+    changed, fitted = tree.copy(), free_constants(tree)
+    changed["value"][fitted] = values[tree["slot"][fitted]]
+    return changed
+
+
+def unnumbered(tree: Tree) -> Tree:
+    """A copy in which only constants that appear several times have a number."""
+    places = np.flatnonzero(free_constants(tree))
+    slots, plain = tree["slot"][places].tolist(), tree.copy()
+    plain["slot"][places] = [slot if slots.count(slot) > 1 else FREE for slot in slots]
+    return plain
+
+
+def rewritten(tree: Tree, rule: Callable[[Expr], Expr]) -> Tree:
+    """Each part replaced by what the rule makes of it, from the leaves up."""
+    return flatten(fold(tree, lambda *node: rule(Expr(*node))))
+
+
+def summands(expr: Expr, sign: float = 1.0) -> Iterator[tuple[float, Expr]]:
+    """The terms of a sum, each with its sign."""
+    if expr.op in (Op.ADD, Op.SUB):
+        yield from summands(expr.operands[0], sign)
+        yield from summands(expr.operands[1], sign if expr.op == Op.ADD else -sign)
+    elif expr.op == Op.NEG:
+        yield from summands(expr.operands[0], -sign)
+    else:
+        yield sign, expr
+
+
+def sum_of(terms: Sequence[tuple[float, Expr]]) -> Expr:
+    """The opposite of `summands`."""
+    sign, total = terms[0] if terms else (1.0, constant(0.0, FIXED))
+    total = total if sign > 0 else apply(Op.NEG, total)
+    for sign, term in terms[1:]:
+        total = apply(Op.ADD if sign > 0 else Op.SUB, total, term)
+    return total
 
 
 def joined(parts: Sequence[Tree]) -> Tree:

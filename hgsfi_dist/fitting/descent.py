@@ -48,7 +48,7 @@ class Descent(NamedTuple):
         return self.ending in (Ending.MINIMUM, Ending.EXACT)
 
 
-class Model:
+class Form:
     """A tree whose constants have the slots 0, 1, ..., as a function of their values."""
 
     def __init__(self, tree: Tree) -> None:
@@ -75,27 +75,27 @@ class Model:
         return fits.forest.nodes["value"].reshape(len(starts), -1)[:, self._firsts], fits
 
 
-def descend(model: Model, start: Floats, data: Dataset, rows: Rows, settings: LmSettings) -> Descent:
+def descend(form: Form, start: Floats, data: Dataset, rows: Rows, settings: LmSettings) -> Descent:
     spare = min(_POLISHING_STEPS, settings.max_iterations // 2)
     leaving_spare = settings._replace(max_iterations=settings.max_iterations - spare)
-    (constants,), fits = model.fit(start[None], rows, leaving_spare)
+    (constants,), fits = form.fit(start[None], rows, leaving_spare)
     local, iterations = linearise(fits.forest.nodes, data), int(fits.iterations[0])
-    ending = _ending(model, constants, local, data)
+    ending = _ending(form, constants, local, data)
     # The kernel's normal equations square the condition number; steps from the SVD reach further.
     for _ in range(spare):
         if ending is not Ending.STALLED:
             break
-        stepped = linearise(model.at(constants + local.step), data)
+        stepped = linearise(form.at(constants + local.step), data)
         if not math.sqrt(stepped.squared) <= math.sqrt(local.squared) + _rounding(constants, local, data):
             break
         constants, local, iterations = constants + local.step, stepped, iterations + 1
-        ending = _ending(model, constants, local, data)
+        ending = _ending(form, constants, local, data)
     if ending is Ending.STALLED and fits.stop[0] == Stop.MAX_ITERATIONS:
         ending = Ending.ITERATIONS
     return Descent(constants, local, ending, iterations)
 
 
-def _ending(model: Model, constants: Floats, local: Linearised, data: Dataset) -> Ending:
+def _ending(form: Form, constants: Floats, local: Linearised, data: Dataset) -> Ending:
     """Judged at the point itself (Bates and Watts's relative offset), since small steps prove nothing."""
     if not math.isfinite(local.removable):
         return Ending.NOT_FINITE
@@ -104,7 +104,7 @@ def _ending(model: Model, constants: Floats, local: Linearised, data: Dataset) -
         return Ending.EXACT
     if local.removable > _OFFSET * local.squared + rounding**2 / len(data):
         return Ending.STALLED
-    if local.rank < model.n_constants and local.rank < _usual_rank(model, constants, data):
+    if local.rank < form.n_constants and local.rank < _usual_rank(form, constants, data):
         return Ending.FLAT
     return Ending.MINIMUM
 
@@ -117,8 +117,8 @@ def _rounding(constants: Floats, local: Linearised, data: Dataset) -> float:
     return min(_ROUNDING * (target + float(np.abs(constants) @ local.sensitivities)), _MOST_ROUNDING * target)
 
 
-def _usual_rank(model: Model, constants: Floats, data: Dataset) -> int:
+def _usual_rank(form: Form, constants: Floats, data: Dataset) -> int:
     """Tells constants that are redundant everywhere, as in a*b*x, from a plateau or a saddle point."""
-    spread = np.random.default_rng(0).uniform(0.5, 1.5, model.n_constants)
+    spread = np.random.default_rng(0).uniform(0.5, 1.5, form.n_constants)
     largest = np.abs(data.inputs).max(initial=1.0)
-    return max(linearise(model.at(spread * scale), data).rank for scale in (constants, 1.0, 1 / largest))
+    return max(linearise(form.at(spread * scale), data).rank for scale in (constants, 1.0, 1 / largest))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
@@ -10,18 +10,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.measures import check_squarable
+from hgsfi_dist.data.measures import Measures, check_squarable
 from hgsfi_dist.data.names import aliases, find_name, listed, loosely
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in, parse
-from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.tree import Floats, Tree
-from hgsfi_dist.fitting.descent import LEVENBERG, MARQUARDT, PROJECTED, Descent, Model, descend
+from hgsfi_dist.expression.tree import Floats, constants_of
+from hgsfi_dist.fitting.descent import LEVENBERG, MARQUARDT, PROJECTED, Descent, Form, descend
+from hgsfi_dist.fitting.description import Evidence
 from hgsfi_dist.fitting.frames import numbers_in, place
+from hgsfi_dist.fitting.model import Model
+from hgsfi_dist.fitting.noise import Loss
+from hgsfi_dist.fitting.refitting import is_least_squares, refitted, working
 from hgsfi_dist.fitting.settings import FitSettings
 from hgsfi_dist.fitting.starts import search_start
+from hgsfi_dist.fitting.uncertainty import model_of
 from hgsfi_dist.kernels.fits import LmSettings
-from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.kernels.rows import Rows
 
 MAX_CONSTANTS = 100
@@ -29,16 +32,22 @@ MAX_CONSTANTS = 100
 
 @dataclass(frozen=True, eq=False)
 class FormulaFit:
-    constants: dict[str, float]
-    standard_errors: dict[str, float]  # inf for an undetermined constant; NaN if no rows are left over
+    model: Model = field(repr=False)
     residual_sum_of_squares: float  # weighted, if the rows are
     degrees_of_freedom: int
     converged: bool
     stop_reason: str
     iterations: int  # of the descent that gave these constants
     searched: bool  # whether they come from a search for starting values, not from `start`
-    inputs: tuple[str, ...]
-    tree: Tree = field(repr=False)
+
+    @property
+    def constants(self) -> dict[str, float]:
+        return dict(zip(self.model.constant_names, self.model.constants.tolist(), strict=True))
+
+    @property
+    def standard_errors(self) -> dict[str, float]:
+        """Infinite for an undetermined constant; NaN if no rows are left over."""
+        return dict(zip(self.model.constant_names, self.model.standard_errors.tolist(), strict=True))
 
     @property
     def undetermined(self) -> tuple[str, ...]:
@@ -48,19 +57,19 @@ class FormulaFit:
     @property
     def formula(self) -> str:
         """With the fitted values written in, at full precision."""
-        return spell(self.tree, self.inputs)
+        return self.model.formula
 
     def predict(self, frame: Any) -> Floats:
         labels = list(frame.keys())
         names = [str(label) for label in labels]
-        used = [labels[find_name(name, names, "predict")] for name in self.inputs]
-        return predict(self.tree, numbers_in(frame, used or labels[:1]).T)
+        used = [labels[find_name(name, names, "predict")] for name in self.model.names]
+        return self.model.predict(numbers_in(frame, used or labels[:1]).T)
 
 
 class Reading(NamedTuple):
     """What the names in a formula stand for."""
 
-    model: Model
+    form: Form
     constants: tuple[str, ...]
     inputs: tuple[str, ...]
     positions: tuple[int, ...]  # of the inputs among the columns
@@ -73,6 +82,9 @@ def fit_formula(
     start: Mapping[str, float] | None = None,
     *,
     weights: str | None = None,
+    sigma: str | None = None,
+    loss: str = FitSettings.loss,
+    dead_zone: float = FitSettings.dead_zone,
     search: bool = FitSettings.search,
     max_iterations: int = FitSettings.max_iterations,
     seed: int = FitSettings.seed,
@@ -81,21 +93,26 @@ def fit_formula(
 
     `start` may give values for all, some or none of them. Starting values are searched for where they are
     missing or lead to no minimum, unless `search` is false. `weights` names a column of relative weights,
-    such as 1/σ². Check `converged` on the result.
+    such as 1/σ², and `sigma` one of known standard deviations. `loss` names the noise model. Check
+    `converged` on the result.
     """
-    settings, start = _settings(search, max_iterations, seed), {} if start is None else dict(start)
+    settings, start = _settings(search, loss, dead_zone, max_iterations, seed), {} if start is None else dict(start)
     if not hasattr(frame, "keys"):
         raise InputError(f"the data must be a DataFrame or a dict of columns, not {type(frame).__name__}")
     labels = list(frame.keys())
     columns = tuple(map(str, labels))
     roles = [find_name(str(target), columns, "target")]
     reading = read_formula(formula, columns, roles[0], frozenset(start))
-    if weights is not None:
-        roles.append(find_name(str(weights), columns, "weights"))
+    if weights is not None and sigma is not None:
+        raise InputError("give weights or sigma, not both")
+    key, label, noun = ("weights", weights, "weight") if sigma is None else ("sigma", sigma, "standard deviation")
+    if label is not None:
+        roles.append(find_name(str(label), columns, key))
     table = numbers_in(frame, [labels[position] for position in (*roles, *reading.positions)])
-    if weights is not None and (table[1] <= 0).any():
-        raise InputError(f"{place(frame, table[1].argmin(), weights)}: a weight must be positive")
-    data = Dataset(reading.inputs, table[len(roles) :].T, table[0], None if weights is None else table[1])
+    if label is not None and (table[1] <= 0).any():
+        raise InputError(f"{place(frame, table[1].argmin(), label)}: a {noun} must be positive")
+    precisions = None if label is None else table[1] if sigma is None else table[1] ** -2
+    data = Dataset(reading.inputs, table[len(roles) :].T, table[0], precisions, known_errors=sigma is not None)
     return fit_reading(reading, data, start, settings)
 
 
@@ -123,7 +140,7 @@ def read_formula(formula: str, columns: tuple[str, ...], target: int, started: f
         raise InputError(f"start: {name!r} is {kind}; the constants are {listed(constants)}")
     unused = [alias for alias, number in position.items() if number != target and alias not in inputs]
     _refuse_mistyped_columns([name for name in constants if name not in started], unused, bool(inputs))
-    return Reading(Model(tree), constants, inputs, positions)
+    return Reading(Form(tree), constants, inputs, positions)
 
 
 def _refuse_mistyped_columns(constants: Sequence[str], unused: Sequence[str], uses_any: bool) -> None:
@@ -148,26 +165,42 @@ def fit_reading(reading: Reading, data: Dataset, start: Mapping[str, float], set
     if len(start) < len(names) and not settings.search:
         raise InputError(f"with the search turned off, every constant needs a starting value: {listed(names)}")
     given = np.array([start.get(name, math.nan) for name in names], np.float64)
-    best, searched = _best_descent(reading.model, given, data, settings)
+    best, searched = _best_descent(reading.form, given, data, settings)
+    evidence = Evidence(data, Loss(settings.loss, settings.dead_zone))
+    if settings.loss != "squared":
+        best = _under_its_noise(reading.form, best, evidence, settings)
+    model = model_of(evidence, reading.form.at(best.constants), names)
     return FormulaFit(
-        constants=dict(zip(names, best.constants.tolist(), strict=True)),
-        standard_errors=dict(zip(names, best.local.errors.tolist(), strict=True)),
-        residual_sum_of_squares=best.local.squared,
-        degrees_of_freedom=len(data) - best.local.rank,
+        model=model,
+        residual_sum_of_squares=Measures(model.predict(data.inputs), data.target, data.weights).ss_residual,
+        degrees_of_freedom=len(data) - len(model.wild_rows) - best.local.rank,
         converged=best.converged,
         stop_reason=best.ending.value,
         iterations=best.iterations,
         searched=searched,
-        inputs=reading.inputs,
-        tree=reading.model.at(best.constants),
     )
 
 
-def _best_descent(model: Model, given: Floats, data: Dataset, settings: FitSettings) -> tuple[Descent, bool]:
+@np.errstate(all="ignore")
+def _under_its_noise(form: Form, squares: Descent, evidence: Evidence, settings: FitSettings) -> Descent:
+    """From the least squares. The last descent, under the weights that were found, says whether it is a minimum."""
+    tree = form.at(squares.constants)
+    found = refitted(evidence, tree)
+    scatter, at = evidence.on_all_rows(found.tree, found.scatter)
+    if is_least_squares(scatter):
+        return squares
+    tree["value"] = found.tree["value"]
+    target, weights = working(scatter, at, evidence.data, 1e-6)
+    data = replace(evidence.data, target=target, weights=weights)
+    lm = MARQUARDT._replace(max_iterations=settings.max_iterations)
+    return descend(form, constants_of(tree), data, Rows.of(data.inputs, target, weights), lm)
+
+
+def _best_descent(form: Form, given: Floats, data: Dataset, settings: FitSettings) -> tuple[Descent, bool]:
     rows = Rows.of(data.inputs, data.target, data.weights)
 
     def descent(start: Floats, lm: LmSettings) -> Descent:
-        return descend(model, start, data, rows, lm._replace(max_iterations=settings.max_iterations))
+        return descend(form, start, data, rows, lm._replace(max_iterations=settings.max_iterations))
 
     tried: list[tuple[Descent, bool]] = []
     if not np.isnan(given).any():
@@ -176,7 +209,7 @@ def _best_descent(model: Model, given: Floats, data: Dataset, settings: FitSetti
             tried.append((descent(given, lm), False))
             if tried[-1][0].converged:
                 return tried[-1]
-    if settings.search and (found := search_start(model, given, data, settings.seed)) is not None:
+    if settings.search and (found := search_start(form, given, data, settings.seed)) is not None:
         tried.append((descent(found, PROJECTED), True))
     finite = [entry for entry in tried if math.isfinite(entry[0].local.squared)]
     if not finite:

@@ -4,7 +4,7 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.tree import Floats
-from hgsfi_dist.fitting.descent import PROJECTED, Model
+from hgsfi_dist.fitting.descent import PROJECTED, Form
 from hgsfi_dist.kernels.rows import Rows
 
 _SAMPLE_ROWS = 500
@@ -14,7 +14,7 @@ _MAX_ROUNDS, _IDLE_ROUNDS = 12, 3
 _SAME = 1e-7  # sums of squares this close belong to one minimum, or to its mirror images
 
 
-def search_start(model: Model, given: Floats, data: Dataset, seed: int) -> Floats | None:
+def search_start(form: Form, given: Floats, data: Dataset, seed: int) -> Floats | None:
     """The best constants found, if any make the formula finite. `given` is NaN where nothing is known."""
     random = np.random.default_rng(seed)
     sample = data.sample(_SAMPLE_ROWS, random)
@@ -28,10 +28,10 @@ def search_start(model: Model, given: Floats, data: Dataset, seed: int) -> Float
         if len(best):
             parents = best[(len(best) * random.random(len(bred)) ** 2).astype(int)]
             np.copyto(bred, parents, where=random.random(bred.shape) > 0.3)
-        tried, fits = model.fit(starts, rows, PROJECTED._replace(max_iterations=_FIRST_STEPS))
+        tried, fits = form.fit(starts, rows, PROJECTED._replace(max_iterations=_FIRST_STEPS))
         hopeful = tried[np.argsort(fits.squared)[: 2 * _SURVIVORS]]
         settings = PROJECTED._replace(max_iterations=_LATER_STEPS, relative_tolerance=_SAME / 100)
-        reached, fits = model.fit(hopeful, rows, settings)
+        reached, fits = form.fit(hopeful, rows, settings)
         record = errors[0] if len(errors) else np.inf
         best, errors = _survivors(np.vstack([best, reached]), np.concatenate([errors, fits.squared]), given)
         idle = 0 if len(errors) == 0 or errors[0] < record * (1 - 1e-4) else idle + 1

@@ -1,12 +1,17 @@
 """What the data say about a formula's constants, from the formula linearised around them."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.tree import Floats, Tree, free_constants
+from hgsfi_dist.expression.tree import Floats, Tree, constants_of
+from hgsfi_dist.fitting.description import Evidence
+from hgsfi_dist.fitting.model import Model, fresh_names
+from hgsfi_dist.fitting.noise import Noise
 from hgsfi_dist.kernels.predict import jacobian, predict
 
 # A direction whose singular value is this far below the largest changes the predictions by rounding only.
@@ -20,7 +25,7 @@ _MAX_WORK = 10**9  # rows times the square of the number of constants
 class Linearised(NamedTuple):
     """Arrays have one entry for each free constant, in the order of `kernels.predict.jacobian`."""
 
-    errors: Floats  # inf where the data cannot determine the constant; NaN if no rows are left to tell
+    inverse: Floats  # of JᵀWJ; infinite on the diagonal where the data cannot determine the constant
     step: Floats  # the Gauss-Newton step to the minimum
     squared: float  # the weighted sum of squared residuals
     removable: float  # how much of it that step would remove: none at a minimum
@@ -28,39 +33,65 @@ class Linearised(NamedTuple):
     sensitivities: Floats  # the length of each constant's weighted column of derivatives
 
 
-def standard_errors(tree: Tree, data: Dataset) -> Floats:
-    """The standard error of each free constant; infinite for one that the data cannot determine.
+@np.errstate(all="ignore")
+def model_of(evidence: Evidence, tree: Tree, constant_names: Sequence[str] = ()) -> Model:
+    """The formula as it is, with all that the table says of it. Names are by slot, if its constants are numbered."""
+    found, data = evidence.describe(tree), evidence.data
+    scatter, at = evidence.on_all_rows(found.tree, found.scatter)
+    kept = np.flatnonzero(~scatter.wild)
+    weighted = replace(data, weights=evidence.weights(scatter, at, data))
+    tree, noise = tree if constant_names else found.tree, scatter.noise
+    if found.block is not None:
+        covariance = found.covariance * len(evidence.sample) / len(data)
+        spent = float(np.vdot(found.slopes @ found.covariance, found.slopes))
+    else:
+        covariance, spent = _covariance(tree, weighted.take(kept) if len(kept) < len(data) else weighted, noise)
+    if not noise.sets_scale and (count := float(data.counts[kept].sum())) > spent:
+        noise = replace(noise, sigma=noise.sigma * math.sqrt(count / (count - spent)))
+    return Model(
+        tree,
+        data.columns,
+        tuple(constant_names) or fresh_names(len(covariance), data.names),
+        covariance,
+        noise,
+        tuple(np.flatnonzero(scatter.wild).tolist()),
+        found.nats if found.nats < math.inf else None,
+    )
 
-    Where all rows would cost more than a search, the errors are scaled from those of a large sample.
-    """
-    affordable = max(_BLOCK, _MAX_WORK // max(1, int(free_constants(tree).sum())) ** 2)
-    if len(data) <= affordable:
-        return linearise(tree, data).errors
-    sample = data.take(np.random.default_rng(0).choice(len(data), affordable, replace=False))
-    return linearise(tree, sample).errors * math.sqrt(affordable / len(data))
+
+def _covariance(tree: Tree, data: Dataset, noise: Noise) -> tuple[Floats, float]:
+    """And its rank. Where all rows would cost more than a search, it is scaled from that of a large sample."""
+    count = len(constants_of(tree))
+    affordable = min(len(data), max(_BLOCK, _MAX_WORK // max(1, count) ** 2))
+    if not count:
+        return np.empty((0, 0)), 0
+    rows = data if affordable == len(data) else data.take(np.random.default_rng(0).choice(len(data), affordable, False))
+    local, spare = linearise(tree, rows), float(rows.counts.sum())
+    variance = 1.0 if noise.sets_scale else local.squared / (spare - local.rank) if spare > local.rank else math.nan
+    covariance = local.inverse * variance * affordable / len(data)
+    return np.where(np.isinf(local.inverse), math.inf, covariance), local.rank
 
 
 def linearise(tree: Tree, data: Dataset) -> Linearised:
-    """Weights are relative: the residuals set the scale of the errors, so doubling all changes nothing."""
     with np.errstate(all="ignore"):
         system = _system(tree, data)
         slopes, residuals = system[:, :-1], system[:, -1]
         squared, lengths = float(residuals @ residuals), np.hypot.reduce(slopes, axis=0)
         if not (len(lengths) and math.isfinite(squared + lengths.sum())):
             unknown = np.full(len(lengths), np.nan)
-            return Linearised(unknown, unknown, squared, np.nan, 0, unknown)
+            return Linearised(np.outer(unknown, unknown), unknown, squared, np.nan, 0, unknown)
         # Columns of equal length make the rank independent of the constants' units.
         scales = np.where(lengths == 0, 1.0, lengths)
         left, singular, right = np.linalg.svd(slopes / scales, full_matrices=False)
         rank = int(np.count_nonzero(singular > _RANK_TOLERANCE * singular[0]))
         inverse = right[:rank] / singular[:rank, None]
         projected = residuals @ left[:, :rank]
-        variance = squared / (len(data) - rank) if len(data) > rank else np.nan
-        errors = np.sqrt(variance * (inverse * inverse).sum(axis=0)) / scales
+        whole = (inverse / scales).T @ (inverse / scales)
         if rank < len(scales):
-            errors[1 - (right[:rank] ** 2).sum(axis=0) > _NULL_SHARE] = np.inf
+            lost = np.flatnonzero(1 - (right[:rank] ** 2).sum(axis=0) > _NULL_SHARE)
+            whole[lost], whole[:, lost], whole[lost, lost] = np.nan, np.nan, np.inf
         step = projected @ inverse / scales
-        return Linearised(errors, step, squared, float(projected @ projected), rank, lengths)
+        return Linearised(whole, step, squared, float(projected @ projected), rank, lengths)
 
 
 def _system(tree: Tree, data: Dataset) -> Floats:

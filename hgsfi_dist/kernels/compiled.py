@@ -1,14 +1,15 @@
 """How kernels are compiled, and cached once for each machine.
 
 Numba's own cache misses an edit to a callee in another file, and two processes that fill it at once can corrupt
-it. So the cache folder is keyed on the sources and the CPU, each entry point has one signature, and it is compiled
-under a file lock. Loading takes none, or a node's workers would queue for it.
+it. So the cache folder is keyed on the CPU and on all that a source imports, each entry point has one
+signature, and it is compiled under a file lock. Loading takes none, or a node's workers would queue for it.
 """
 
 import hashlib
 import inspect
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -33,11 +34,7 @@ R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
-_SHARED_SOURCES = (
-    *sorted(_PACKAGE.glob("kernels/*.py")),
-    _PACKAGE / "expression/primitives.py",
-    _PACKAGE / "expression/tree.py",
-)
+_IMPORTED = re.compile(r"^from hgsfi_dist\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER_OPTIONS = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True}
 _one_thread = threading.Lock()  # Numba's cache folder is a global setting
@@ -85,7 +82,7 @@ class Entry(Generic[P, R]):
             source = Path(inspect.getfile(self._function))
             # Numba keeps a cache for each copy of a source file, until that is touched.
             copy = hashlib.sha256(repr((source, source.stat().st_mtime_ns)).encode()).hexdigest()[:16]
-            done = _cache_folder(source.parent) / f"{self._function.__name__}-{copy}.done"
+            done = _cache_folder(source) / f"{self._function.__name__}-{copy}.done"
             lock = nullcontext() if done.exists() else FileLock(done.with_name("lock"))
             with _one_thread, lock, event.install_listener("numba:compile", _Announcer()):
                 usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(done.parent)
@@ -116,14 +113,30 @@ def _announce() -> None:
 
 
 @cache
-def _cache_folder(package: Path) -> Path:
+def _sources(source: Path) -> frozenset[Path]:
+    """A file, and all the files of ours that it imports at its top, directly or not."""
+    imports = _IMPORTED.findall(source.read_text(encoding="utf-8"))
+    paths = []
+    for module, names in imports:
+        place = _PACKAGE / module.replace(".", "/")
+        paths += (
+            [place / f"{name}.py" for name in re.findall(r"\w+", names)]
+            if place.is_dir()
+            else [place.with_suffix(".py")]
+        )
+    return frozenset({source}.union(*(_sources(path) for path in paths if path.exists())))
+
+
+@cache
+def _cache_folder(source: Path) -> Path:
     cpu = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
     chosen_cpu = numba.config.CPU_NAME, numba.config.CPU_FEATURES
     digest = hashlib.sha256(repr((cpu, chosen_cpu, sys.version, numba.__version__)).encode())
-    for source in (*_SHARED_SOURCES, *sorted(package.glob("*.py"))):
-        digest.update(source.read_bytes())
+    # A user's own kernels may call those of any file beside them.
+    for path in sorted(_sources(source).union(() if _PACKAGE in source.parents else source.parent.glob("*.py"))):
+        digest.update(path.read_bytes())
     root = Path(os.environ.get("HGSFI_CACHE") or user_cache_path("hgsfi-dist"))
-    folder = root / f"{package.name}-{digest.hexdigest()[:16]}"
+    folder = root / f"{source.stem}-{digest.hexdigest()[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "lock").touch()

@@ -9,7 +9,7 @@ from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats, Tree
 from hgsfi_dist.kernels.compiled import kernel
 from hgsfi_dist.kernels.evaluation import plan, plan_derivatives, set_constants
-from hgsfi_dist.kernels.normal_equations import NO_MATRIX, Errors, Loss, Pass, diagonal, solve, sweep
+from hgsfi_dist.kernels.normal_equations import NO_MATRIX, Errors, Pass, diagonal, solve, sweep
 from hgsfi_dist.kernels.workspace import Workspace
 
 _ADD, _SUB, _NEG, _MUL, _DIV, _CONSTANT = map(int, (Op.ADD, Op.SUB, Op.NEG, Op.MUL, Op.DIV, Op.CONSTANT))
@@ -26,9 +26,7 @@ class LmSettings(NamedTuple):
     absolute_tolerance: float = 1e-3  # a decrease under absolute + relative*loss is small
     relative_tolerance: float = 0.0
     small_steps: int = 2  # this many small decreases in a row end the fit
-    solve_linear: bool = False  # solve outright for constants that enter linearly; for the squared loss
-    absolute_loss: bool = False  # minimise absolute residuals, by reweighting
-    dead_zone: float = 0.0  # the part of each residual that the absolute sum ignores
+    solve_linear: bool = False  # solve outright for constants that enter linearly
     relative_gain: float = 1e-15  # no step is tried that promises less than absolute_gain + relative_gain*loss
     absolute_gain: float = 0.0
 
@@ -49,15 +47,14 @@ def fit_tree(tree: Tree, columns: Floats, settings: LmSettings, work: Workspace)
     projecting = False
     if fitting:
         plan_derivatives(tree, work, unused)
-        projecting = _mark_linear(tree, work, settings.solve_linear and not settings.absolute_loss)
+        projecting = _mark_linear(tree, work, settings.solve_linear)
         for j in range(work.n_constants):
             work.scale[j] = 0.0
             # Solved from zero, a coefficient of 1e-30 is not lost in the rounding of its start.
             work.constants[j] = work.trial[j] = 0.0 if work.is_linear[j] else work.constants[j]
         set_constants(work, work.constants)
-    loss = Loss(settings.absolute_loss, settings.dead_zone, 0.0)
-    errors = sweep(tree, columns, work, loss, Pass(True, False, NO_MATRIX, np.inf))
-    if errors.loss == np.inf:
+    errors = sweep(tree, columns, work, Pass(True, False, NO_MATRIX, np.inf))
+    if errors.squared == np.inf:
         return errors, 0, Stop.NOT_FINITE.value
     if not fitting:
         return errors, 0, Stop.SCORED.value
@@ -76,13 +73,11 @@ def _descend(
     resident = work.resident != 0
     damping, normal, small, stale = settings.damping, 0, 0, True
     for iteration in range(settings.max_iterations):
-        smoothing = max(0.5**iteration, 1e-6) * errors.absolute / columns.shape[1] + 1e-300
-        loss = Loss(settings.absolute_loss, settings.dead_zone, smoothing)
         if stale:
-            sweep(tree, columns, work, loss, Pass(not resident, resident, normal, np.inf))
+            sweep(tree, columns, work, Pass(not resident, resident, normal, np.inf))
         opening = projecting and iteration == 0
         _damp(work, normal, np.inf if opening else damping, settings.scale_damping)
-        worthwhile = solve(work, normal) > settings.absolute_gain + settings.relative_gain * errors.loss
+        worthwhile = solve(work, normal) > settings.absolute_gain + settings.relative_gain * errors.squared
         if not ((_step(work, work.constants) and worthwhile) or opening):
             return errors, iteration, Stop.NO_BETTER_STEP.value
 
@@ -90,19 +85,19 @@ def _descend(
         last = iteration + 1 == settings.max_iterations
         spare = NO_MATRIX if resident or last else 1 - normal
         rescuing = projecting and not opening
-        trial = sweep(tree, columns, work, loss, Pass(True, resident, spare, np.inf if rescuing else errors.loss))
-        if rescuing and errors.loss <= trial.loss < np.inf:
+        trial = sweep(tree, columns, work, Pass(True, resident, spare, np.inf if rescuing else errors.squared))
+        if rescuing and errors.squared <= trial.squared < np.inf:
             # Variable projection: a step is not judged until the linear constants have caught up with it.
             if spare == NO_MATRIX:
-                sweep(tree, columns, work, loss, Pass(not resident, resident, 1 - normal, np.inf))
+                sweep(tree, columns, work, Pass(not resident, resident, 1 - normal, np.inf))
             _damp(work, 1 - normal, np.inf, False)
-            if trial.loss - solve(work, 1 - normal) < errors.loss and _step(work, work.trial):
-                trial = sweep(tree, columns, work, loss, Pass(True, resident, spare, errors.loss))
+            if trial.squared - solve(work, 1 - normal) < errors.squared and _step(work, work.trial):
+                trial = sweep(tree, columns, work, Pass(True, resident, spare, errors.squared))
 
         stale = False
-        if trial.loss < errors.loss:
-            tolerance = settings.absolute_tolerance + settings.relative_tolerance * trial.loss
-            small = small + 1 if errors.loss - trial.loss < tolerance and not opening else 0
+        if trial.squared < errors.squared:
+            tolerance = settings.absolute_tolerance + settings.relative_tolerance * trial.squared
+            small = small + 1 if errors.squared - trial.squared < tolerance and not opening else 0
             errors, normal, stale = trial, 1 - normal, spare == NO_MATRIX
             for j in range(work.n_constants):
                 work.constants[j] = work.trial[j]

@@ -18,9 +18,8 @@ from hgsfi_dist.kernels.workspace import BLOCK, TILE, Workspace
 
 
 class Errors(NamedTuple):
-    loss: float  # the one of the other two that the fit minimises
-    squared: float
-    absolute: float  # beyond the dead zone
+    squared: float  # which the fit minimises
+    absolute: float
 
 
 class Pass(NamedTuple):
@@ -32,17 +31,11 @@ class Pass(NamedTuple):
     give_up_at: float  # a loss at which the remaining rows cannot matter
 
 
-class Loss(NamedTuple):
-    absolute: bool
-    dead_zone: float
-    smoothing: float  # residuals nearer than this to a kink of the absolute loss get a bounded weight
-
-
 NO_MATRIX = -1
 
 
 @kernel
-def sweep(tree: Tree, columns: Floats, work: Workspace, loss: Loss, task: Pass) -> Errors:
+def sweep(tree: Tree, columns: Floats, work: Workspace, task: Pass) -> Errors:
     n_rows, count = columns.shape[1], work.n_constants
     squared = absolute = 0.0
     if task.normal != NO_MATRIX:
@@ -57,19 +50,16 @@ def sweep(tree: Tree, columns: Floats, work: Workspace, loss: Loss, task: Pass) 
         rows = target, weight, strip_of(work, len(tree) - 1, first_row)
         if task.evaluate:
             forward(tree, work, first_row, vectors, task.only_live)
-            sums = _error_sums(vectors, rows, (), (loss.dead_zone,))
+            sums = _error_sums(vectors, rows, (), ())
             squared, absolute = squared + sums[0], absolute + sums[1]
-            if not (absolute if loss.absolute else squared) < task.give_up_at:
-                return Errors(np.inf, np.inf, np.inf)
+            if not squared < task.give_up_at:
+                return Errors(np.inf, np.inf)
         if task.normal != NO_MATRIX:
             written = (address_of(work.residuals), VECTOR), (address_of(work.row_scales), VECTOR)
-            if loss.absolute:
-                _reweighted_residuals(vectors, rows, written, (loss.dead_zone, loss.smoothing))
-            else:
-                weighted_residuals(vectors, rows, written, ())
+            weighted_residuals(vectors, rows, written, ())
             backward(tree, work, first_row, vectors)
             _add_products(work, task.normal, vectors)
-    return Errors(absolute if loss.absolute else squared, squared, absolute)
+    return Errors(squared, absolute)
 
 
 @kernel
@@ -127,24 +117,14 @@ def solve(work: Workspace, normal: int) -> float:
 
 
 @row_loop(sums=2)
-def _error_sums(y: Lanes, root: Lanes, model: Lanes, squared: Lanes, absolute: Lanes, zone: Lanes) -> list[Lanes]:
-    residual = y - model
-    weighted, beyond = residual * root, vm.at_least(vm.abs(residual) - zone, 0.0)
-    return [vm.fma(weighted, weighted, squared), vm.fma(beyond * root, root, absolute)]
+def _error_sums(y: Lanes, root: Lanes, model: Lanes, squared: Lanes, absolute: Lanes) -> list[Lanes]:
+    weighted = (y - model) * root
+    return [vm.fma(weighted, weighted, squared), vm.fma(vm.abs(weighted), root, absolute)]
 
 
 @row_loop()
 def weighted_residuals(y: Lanes, root: Lanes, model: Lanes) -> list[Lanes]:
     return [(y - model) * root, root]
-
-
-@row_loop()
-def _reweighted_residuals(y: Lanes, root: Lanes, model: Lanes, zone: Lanes, smoothing: Lanes) -> list[Lanes]:
-    """The dead-zone loss is (|r - d| + |r + d|)/2 - d. Each |·| is bounded above by a parabola that touches it."""
-    residual = y - model
-    above, below = (1 / vm.at_least(vm.abs(edge), smoothing) for edge in (residual - zone, residual + zone))
-    scale = root * vm.sqrt((above + below) * 0.25)
-    return [(residual - zone * (above - below) / (above + below)) * scale, scale]
 
 
 @row_loop(sums=2 * TILE)

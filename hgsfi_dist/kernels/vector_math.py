@@ -49,6 +49,18 @@ def clip(x: Lanes, low: float, high: float) -> Lanes:
     return at_least(where(x > high, high, x), low)
 
 
+def maximum(x: Lanes, y: Lanes) -> Lanes:
+    return where(y == y, at_least(x, y), y)
+
+
+def minimum(x: Lanes, y: Lanes) -> Lanes:
+    return where(y == y, where(x > y, y, x), y)
+
+
+def heaviside(x: Lanes, at_zero: float) -> Lanes:
+    return where(x < 0, 0.0, where(x > 0, 1.0, where(x == 0, at_zero, x)))
+
+
 def exp(x: Lanes) -> Lanes:
     return _scaled_exp(x)
 
@@ -118,6 +130,13 @@ def tanh(x: Lanes) -> Lanes:
     scale = _doubled(x.like(1.0), doublings)
     exp_minus_one = fma(growth, scale, scale - 1)
     return copysign(exp_minus_one / (exp_minus_one + 2), x)
+
+
+def erf(x: Lanes) -> Lanes:
+    size = clip(abs(x), 0, 6)
+    square = size * size
+    tail = exp(-square) * _polynomial((size - 3) / (size + 3), _erf_tail_series, -0.5, 1 / 3, 17)
+    return where(size < 1, x * _polynomial(square, _erf_series, 0, 1, 12), copysign(1 - tail, x))
 
 
 def _exp_parts(x: Lanes, tail: Lanes | None = None) -> tuple[Lanes, Lanes]:
@@ -306,6 +325,15 @@ def _cos_series(mp: Any, z: Any) -> Any:
 
 def _sinh_series(mp: Any, z: Any) -> Any:
     return (mp.sinh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z
+
+
+def _erf_series(mp: Any, z: Any) -> Any:
+    return mp.erf(mp.sqrt(z)) / mp.sqrt(z)
+
+
+def _erf_tail_series(mp: Any, z: Any) -> Any:
+    x = 3 * (1 + z) / (1 - z)
+    return mp.erfc(x) * mp.exp(x * x)
 
 
 def _arctan_series(mp: Any, z: Any) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.expression.tree import Tree, constant, flatten
+from hgsfi_dist.fitting.description import Evidence
 from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.fronts import best_at_each_size
 from hgsfi_dist.methods.protocol import GENERATION, Outcome
@@ -35,20 +36,26 @@ class Progress:
 def peer_outcome(
     data: Dataset, chosen: Tree | None, others: Iterable[Tree], stop_reason: str, progress: Progress
 ) -> Outcome:
-    """The mean stands in if the peer found no finite model. The fitness is R²."""
+    """Where the peer has chosen none, the least description length does, the mean included. The fitness is R²."""
 
     def fit_of(tree: Tree) -> Measures:
         return Measures(predict(tree, data.inputs), data.target, data.weights)
 
     mean = flatten(constant(np.average(data.target, weights=data.weights)))
-    tree = mean if chosen is None else tidied(chosen, data.inputs)
     leaders = best_at_each_size((len(other), fit_of(other).ss_residual, other) for other in others)
     trees = [tidied(leader, data.inputs) for leader in leaders]
     front = best_at_each_size((len(other), fit_of(other).ss_residual, other) for other in trees)
+
+    evidence = Evidence(data)
+    tree = (
+        min([*front, mean], key=lambda other: evidence.describe(other).nats)
+        if chosen is None
+        else tidied(chosen, data.inputs)
+    )
 
     blanks = (np.nan, np.nan)
     history = [
         (generation, trials, *blanks, 1 / (1 + error), np.nan, *blanks)
         for generation, (trials, error) in enumerate(progress.rows)
     ]
-    return Outcome(tree, fit_of(tree).r2, stop_reason, np.array(history, GENERATION), front)
+    return Outcome(tree, fit_of(tree).r2, stop_reason, np.array(history, GENERATION), front, evidence)

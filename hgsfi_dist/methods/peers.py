@@ -42,7 +42,7 @@ def installed_version(package: str) -> str | None:
 
 def peer_method(name: str, package: str, settings: type[PeerSettings]) -> Method:
     """The extra has the method's name. Another release of the package may search differently."""
-    version = f"1+{installed_version(package)}"
+    version = f"2+{installed_version(package)}"
     return Method(name, version, settings, f"hgsfi_dist.methods.{name}.search", check=partial(_check, name, package))
 
 

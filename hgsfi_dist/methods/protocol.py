@@ -13,6 +13,7 @@ from hgsfi_dist.methods.history import FIGURE_19, History
 from hgsfi_dist.settings import Settings
 
 if TYPE_CHECKING:
+    from hgsfi_dist.fitting.description import Evidence
     from hgsfi_dist.methods.meter import Meter
 
 GENERATION = FIGURE_19.dtype  # a row of the default history
@@ -25,6 +26,7 @@ class Outcome:
     stop_reason: str
     history: NDArray[Any]  # a row for each generation, of the `dtype` of the method's history
     front: Sequence[Tree] = ()  # the best model at each size, smallest first
+    evidence: "Evidence | None" = None  # if it was fitted under another noise model than least squares
 
 
 class Engine(Protocol):

@@ -14,9 +14,13 @@ from hgsfi_dist.kernels.predict import predict
 _ROUNDING = 1e-10  # as a share of the largest prediction
 
 
-@np.errstate(all="ignore")
-def tidied(tree: Tree, inputs: Floats, ops: Collection[Op] = ALL_OPS, positive: Collection[int] = ()) -> Tree:
-    """Algebra would change a tree that lives on its rounding, as (x + 1e17) - 1e17 does; that one is kept."""
+def tidied(tree: Tree, inputs: Floats, ops: Collection[Op] = ALL_OPS) -> Tree:
     plain = drop_idle_protection(tree, inputs)
-    shorter, values = simplify(plain, positive, ops), predict(plain, inputs)
-    return shorter if np.abs(predict(shorter, inputs) - values).max() <= _ROUNDING * np.abs(values).max() else plain
+    return if_same(simplify(plain, ops=ops), plain, inputs)
+
+
+@np.errstate(all="ignore")
+def if_same(rewritten: Tree, tree: Tree, inputs: Floats) -> Tree:
+    """Algebra would change a tree that lives on its rounding, as (x + 1e17) - 1e17 does; that one is kept."""
+    values = predict(tree, inputs)
+    return rewritten if np.abs(predict(rewritten, inputs) - values).max() <= _ROUNDING * np.abs(values).max() else tree

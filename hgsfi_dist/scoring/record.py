@@ -45,10 +45,17 @@ class RunRow:
     held_out_r2: float | None
     held_out_rmse: float | None
 
-    # One entry for each fitted constant of the formula, from left to right.
+    # The model. The lists have one entry for each fitted constant, from left to right.
+    description_length: float | None  # in nats, on all training rows
+    form: str  # the formula with its fitted constants by name
+    constant_names: tuple[str, ...]
     constants: tuple[float, ...]
     standard_errors: tuple[float, ...]  # infinite if undetermined; NaN if no rows are left to tell
     undetermined: tuple[int, ...]  # positions in `constants` of those that the data cannot determine
+    covariance: tuple[float, ...]  # row by row
+    noise_model: str
+    noise_parameters: str  # JSON
+    wild_rows: tuple[int, ...]  # positions of the training rows that the fit set aside
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,9 @@ class FrontRow:
     formula: str
     size: int
     chosen: bool  # this is the run's formula
+    form: str
+    constants: tuple[float, ...]
+    description_length: float | None
     test_value: float | None
     r2: float | None
     rmse: float | None

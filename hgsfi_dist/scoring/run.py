@@ -10,14 +10,12 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.problems import Criterion, Problem, Sample
-from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.tree import Floats, Tree, free_constants
+from hgsfi_dist.expression.tree import Floats, Tree
 from hgsfi_dist.expression.values import values_of
-from hgsfi_dist.fitting.uncertainty import standard_errors
-from hgsfi_dist.kernels import fits
 from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.meter import Fitter, Meter, Milestone
 from hgsfi_dist.methods.protocol import Method, Outcome
+from hgsfi_dist.scoring.answer import FrontEntry, prepare, search_for
 from hgsfi_dist.scoring.judge import judge
 from hgsfi_dist.scoring.record import FrontRow, RunResult, RunRow
 from hgsfi_dist.settings import Budget, Settings
@@ -35,12 +33,6 @@ _TRAINING_MEASURES = (
 )
 
 
-def prepare(method: Method) -> None:
-    """Compile or load all that `run_once` needs for this method."""
-    fits.prepare()
-    method.engine().prepare()
-
-
 def run_once(
     problem: Problem,
     method: Method,
@@ -53,20 +45,20 @@ def run_once(
     prepare(method)
     sample = problem.sample(seed, disturbance)
     meter = Meter(budget, fitter)
-    outcome = method.engine().search(sample.train, settings, seed, meter)
-    end = Milestone(outcome.tree, meter.evaluations, meter.cpu_seconds)
+    answer = search_for(method, sample.train, settings, seed, meter, problem.merged)
+    outcome, end = answer.outcome, Milestone(answer.outcome.tree, meter.evaluations, answer.cpu_seconds)
 
     # Scores come from NumPy, not from the kernels: a tree such as sin(exp(exp(x))) turns a difference in the
     # last bit into another prediction, and the stored scores must be those of the stored formula.
     train = sample.train
     predicted = values_of(outcome.tree, train.inputs)
     fit, clean = Measures(predicted, train.target, train.weights), _on_clean(predicted, sample)
-    chosen = _front_row(outcome.tree, sample, fit)
+    front = tuple(_front_row(entry, sample, fit) for entry in answer.front)
+    chosen = next(row for row in front if row.chosen)
     verdict = problem.truth and judge(outcome.tree, problem.truth, replace(train, target=sample.clean_target))
     criterion = _criterion(problem, method, settings)
     has_dead_zone = criterion is not None and criterion.measure == "dead_zone_fitness"
     row = RunRow(
-        formula=chosen.formula,
         size=chosen.size,
         stop_reason=outcome.stop_reason,
         generations=len(outcome.history),
@@ -81,11 +73,11 @@ def run_once(
         held_out_rmse=chosen.held_out_rmse,
         **_figures(fit, _TRAINING_MEASURES),
         **_success(criterion, clean),
-        **_constants(outcome.tree, train),
+        **answer.model.record(),
     )
     if criterion and row.success:
         row = _with_first_success(row, _first_success(criterion, meter.milestones, sample) or end, outcome)
-    return RunResult(row, outcome.history, _front(outcome, chosen, sample))
+    return RunResult(row, outcome.history, front)
 
 
 def _finite(value: float) -> float | None:
@@ -145,30 +137,11 @@ def _with_first_success(row: RunRow, first: Milestone, outcome: Outcome) -> RunR
     )
 
 
-def _constants(tree: Tree, train: Dataset) -> dict[str, Any]:
-    free = free_constants(tree)
-    errors = standard_errors(tree, train) if free.any() else np.empty(0)
-    return {
-        "constants": tuple(tree["value"][free].tolist()),
-        "standard_errors": tuple(errors.tolist()),
-        "undetermined": tuple(np.flatnonzero(np.isinf(errors)).tolist()),
-    }
-
-
-def _front_row(tree: Tree, sample: Sample, fit: Measures) -> FrontRow:
-    held_out = None if sample.held_out is None else _measure(tree, sample.held_out)
+def _front_row(entry: FrontEntry, sample: Sample, fit_of_chosen: Measures) -> FrontRow:
+    held_out = None if sample.held_out is None else _measure(entry.tree, sample.held_out)
     return FrontRow(
-        formula=spell(tree, sample.train.names),
-        size=len(tree),
-        chosen=True,
+        **entry.record(sample.train.names),
         held_out_r2=_finite(held_out.r2) if held_out else None,
         held_out_rmse=_finite(held_out.rmse) if held_out else None,
-        **_figures(fit, ("test_value", "r2", "rmse")),
+        **_figures(fit_of_chosen if entry.chosen else _measure(entry.tree, sample.train), ("test_value", "r2", "rmse")),
     )
-
-
-def _front(outcome: Outcome, chosen: FrontRow, sample: Sample) -> tuple[FrontRow, ...]:
-    """The method's front, on which the chosen formula always stands for its own size."""
-    others = [tree for tree in outcome.front if len(tree) != chosen.size]
-    rows = [replace(_front_row(tree, sample, _measure(tree, sample.train)), chosen=False) for tree in others]
-    return tuple(sorted([*rows, chosen], key=lambda row: row.size))

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hgsfi_dist.methods.frontier.conversion import as_drafts, as_tree, genes_of
+from hgsfi_dist.methods.frontier.objective import THOROUGH
 from hypothesis import assume, given
 
 from hgsfi_dist.data.dataset import Dataset
@@ -12,15 +14,14 @@ from hgsfi_dist.expression.simplify import simplify
 from hgsfi_dist.kernels.predict import predict, predict_forest
 from hgsfi_dist.kernels.workspace import workspace
 from hgsfi_dist.methods.frontier.arena import Arena, Language
-from hgsfi_dist.methods.frontier.conversion import as_drafts, as_tree, genes_of
 from hgsfi_dist.methods.frontier.genome import snapping
 from hgsfi_dist.methods.frontier.genome.broods import note_magnitudes
-from hgsfi_dist.methods.frontier.genome.genes import DRAFT_GENES, GENE, TERM
+from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES
 from hgsfi_dist.methods.frontier.genome.moves import mutate
-from hgsfi_dist.methods.frontier.objective import THOROUGH
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.settings import Budget
+from hgsfi_dist.structure.genes import GENE, TERM
 from tests.naive import evaluate
 from tests.random_trees import NAMES, seeded, trees
 

@@ -10,7 +10,7 @@ from hgsfi_dist.kernels.predict import jacobian, predict, predict_forest
 from tests.naive import evaluate
 from tests.random_trees import COLUMNS, INPUTS, NAMES, seeded, trees, well_conditioned
 
-SMOOTH = tuple(op for op in PRIMITIVES if op != Op.INT)
+SMOOTH = tuple(op for op in PRIMITIVES if op not in (Op.INT, Op.STEP))
 
 
 def assert_derivatives_match_differences(tree):
@@ -34,7 +34,7 @@ def assert_derivatives_match_differences(tree):
 
 
 @seeded
-@given(trees(SMOOTH))
+@given(trees((*SMOOTH, Op.STEP)))
 def test_values_are_those_of_the_printed_formula_in_numpy(tree):
     formula = spell(tree, NAMES)
     steady = well_conditioned(lambda columns: evaluate(formula, columns))

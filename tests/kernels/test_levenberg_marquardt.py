@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.optimize import linprog
 
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Forest, free_constants, with_free_constants
@@ -84,22 +83,6 @@ def test_linear_constants_are_solved_at_any_magnitude(scale):
         free("1*exp(-1*x) + 1"), x, scale * (4 * np.exp(-2.5 * x) + 1), TIGHT._replace(solve_linear=True)
     )
     np.testing.assert_allclose(constants, [4 * scale, -2.5, scale], rtol=1e-8)
-
-
-@pytest.mark.parametrize("zone", [0.0, 0.5])
-def test_the_absolute_loss_reaches_the_linear_programme_optimum(zone):
-    rng = np.random.default_rng(3)
-    x = rng.uniform(0, 5, 60)
-    y = 2 * x + rng.standard_t(2, 60)
-    design, slack = np.column_stack([x, np.ones(60)]), -np.eye(60)
-    optimum = linprog(
-        [0, 0, *[1] * 60],
-        np.block([[design, slack], [-design, slack]]),
-        np.concatenate([zone + y, zone - y]),
-        bounds=[(None, None)] * 2 + [(0, None)] * 60,
-    )
-    _, fits = fit(free("1*x + 1"), x, y, TIGHT._replace(absolute_loss=True, dead_zone=zone))
-    assert fits.absolute[0] == pytest.approx(optimum.fun, rel=1e-3)
 
 
 def test_a_tree_that_is_not_finite_scores_infinity():

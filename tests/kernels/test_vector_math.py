@@ -3,8 +3,9 @@ import pytest
 
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.kernels.predict import predict
+from tests.naive import evaluate
 
-FUNCTIONS = "exp log sin cos tan arcsin arccos arctan sinh cosh tanh sqrt trunc abs".split()  # noqa: SIM905
+FUNCTIONS = "exp log sin cos tan arcsin arccos arctan sinh cosh tanh sqrt trunc abs erf".split()  # noqa: SIM905
 EDGES = [0.0, 1.0, 2.0, 3.0, 0.5, 5e-324, 1e-310, 1.7e140, 1.79e308, 709.7, 710.4, 745.1, np.inf, np.nan]
 EDGES += [-edge for edge in EDGES]
 
@@ -24,7 +25,7 @@ def test_functions_agree_with_numpy_over_all_of_float64(name):
     near_one = 1 + rng.normal(size=1000) * 10 ** rng.uniform(-16, -1, 1000)
     x = np.concatenate([any_magnitude, *ordinary, near_one, np.arange(1000) * np.pi / 2, EDGES])
     with np.errstate(all="ignore"):
-        assert_within_ulps(predict(parse(f"{name}(x)", "x"), x[:, None]), getattr(np, name)(x), 4)
+        assert_within_ulps(predict(parse(f"{name}(x)", "x"), x[:, None]), evaluate(f"{name}(x)", {"x": x}), 4)
 
 
 def test_powers_agree_with_numpy():

@@ -1,7 +1,6 @@
 """The method built to find the true formula. docs/frontier.md describes it."""
 
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.history import BEST_FIT, History, HistoryColumn
 from hgsfi_dist.methods.protocol import Method
@@ -20,14 +19,16 @@ def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
         raise InputError(f"frontier takes at most {MAX_INPUTS:,} inputs, not {len(names):,}; choose fewer")
     if "*" not in settings.primitives:
         raise InputError("frontier needs * among its primitives, because every term has a coefficient")
-    for number, formula in enumerate(settings.start_formulas, 1):
-        if (size := len(parse(formula, names))) > settings.max_size:
-            raise InputError(f"start formula {number} has {size} nodes; raise frontier.max_size to use it")
+    if settings.start_formulas:  # the test is a kernel's, and these are slow to import
+        from hgsfi_dist.methods.frontier.language import Language
+        from hgsfi_dist.methods.frontier.starts import check_starts, read_starts
+
+        check_starts(read_starts(settings.start_formulas, names), Language.of(names, settings))
 
 
 METHOD = Method(
     "frontier",
-    "1",
+    "2",
     FrontierSettings,
     f"{__name__}.search",
     check=_check,

@@ -1,12 +1,16 @@
 """Keeps the genomes that few others beat on both cost and error."""
 
+from collections.abc import Callable
+
 import numpy as np
+from numpy.typing import NDArray
 
 from hgsfi_dist.expression.tree import Ints
 from hgsfi_dist.methods.frontier.arena import Brood
 from hgsfi_dist.methods.frontier.genome.broods import SAME_ERROR, TRAITS, rank_by_dominance
-from hgsfi_dist.methods.frontier.genome.genes import GENE, MAX_GENES
-from hgsfi_dist.methods.frontier.genome.prior import COST_PER_NODE, FITTED_COST
+from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
+from hgsfi_dist.structure.genes import GENE, Genomes
+from hgsfi_dist.structure.prior import COST_PER_NODE, FITTED_COST
 
 
 class Archive:
@@ -17,8 +21,8 @@ class Archive:
         self.traits = np.empty(0, TRAITS)
         self.ranks = np.empty(0, np.int64)  # 0 on the front
 
-    def admit(self, brood: Brood) -> Ints:
-        """Returns the places of the newcomers, which come last."""
+    def admit(self, brood: Brood, vetoes: Callable[[Genomes], NDArray[np.bool_]] | None = None) -> Ints:
+        """Returns the places of the newcomers, which come last. `vetoes` marks those to refuse, if inexact."""
         old = len(self.traits)
         traits = np.frombuffer(bytearray().join([self.traits.tobytes(), brood.traits.tobytes()]), TRAITS)
         errors = traits["error"] = np.maximum(traits["error"], self._least_error)
@@ -28,7 +32,13 @@ class Archive:
         traits["cost"][exact] = writing + traits["cost"][exact] / 20
         errors[old:] *= 1 + SAME_ERROR  # a tie goes to the member
         ranks = np.empty(len(traits), np.int64)
-        rank_by_dominance(traits, np.lexsort((errors, traits["cost"].round(6))), self._depth, ranks)
+        cheapest_first = np.lexsort((errors, traits["cost"].round(6)))
+        rank_by_dominance(traits, cheapest_first, self._depth, ranks)
+        hopeful = np.flatnonzero(ranks[old:] < self._depth) if vetoes else ranks[:0]
+        if vetoes and len(hopeful) and (vetoed := vetoes(brood.genomes.take(hopeful, axis=0))).any():
+            errors[np.setdiff1d(old + hopeful[vetoed], exact)] = np.inf
+            errors[old + np.flatnonzero(ranks[old:] == self._depth)] = np.inf
+            rank_by_dominance(traits, cheapest_first, self._depth, ranks)
 
         kept = np.flatnonzero(ranks < self._depth)
         staying = int(kept.searchsorted(old))
@@ -38,3 +48,6 @@ class Archive:
             brood.genomes.take(kept[staying:] - old, axis=0, out=genomes[staying:], mode="clip")
             self.genomes, self.traits, self.ranks = genomes, traits.take(kept), ranks[kept]
         return np.arange(staying, len(kept))
+
+    def keep(self, marks: NDArray[np.bool_]) -> None:
+        self.genomes, self.traits, self.ranks = self.genomes[marks], self.traits[marks], self.ranks[marks]

@@ -8,28 +8,33 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.tree import Floats, Ints
+from hgsfi_dist.fitting.refitting import THOROUGH
+from hgsfi_dist.fitting.soundness import Checker, Flaw
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.workspace import workspace
 from hgsfi_dist.methods.frontier.archive import Archive
-from hgsfi_dist.methods.frontier.arena import Arena, Language
+from hgsfi_dist.methods.frontier.arena import Arena
 from hgsfi_dist.methods.frontier.genome import growth, snapping
 from hgsfi_dist.methods.frontier.genome.broods import note_magnitudes
-from hgsfi_dist.methods.frontier.genome.genes import DRAFT_GENES, GENE, MAX_GENES, Genomes
-from hgsfi_dist.methods.frontier.genome.moves import draw_atoms, mutate
-from hgsfi_dist.methods.frontier.objective import EXACT, THOROUGH, description_lengths
-from hgsfi_dist.methods.frontier.seeds import first_drafts
+from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES, MAX_GENES
+from hgsfi_dist.methods.frontier.genome.mutation import mutate
+from hgsfi_dist.methods.frontier.language import Language
+from hgsfi_dist.methods.frontier.seeds import first_drafts, sprouts
 from hgsfi_dist.methods.frontier.stock import Stockroom
 from hgsfi_dist.methods.frontier.views import View
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.settings import Budget
+from hgsfi_dist.structure.genes import GENE, Genomes
 
 _QUICK = THOROUGH._replace(max_iterations=16, damping=1e-3, relative_tolerance=1e-2, relative_gain=1e-3)
 _DEPTH = 24
 _POLISHED_RANKS, _MOST_POLISHED, _POLISHES = 3, 64, 3
 _PROPOSED_RANKS = 2
+_TIDIED_AWAY = 2  # nodes that algebra may save
 _LEADER_SHARE = 0.15
 _FEWEST_MUTANTS, _MOST_MUTANTS = 96, 288
 _MUTANTS_PER_GROWER, _MUTANTS_PER_ATOM = 24, 6
@@ -45,8 +50,11 @@ class Assignment(NamedTuple):
     weights: Floats
     view: View
     language: Language
+    checker: Checker | None  # if genomes that misbehave between the rows are to be dropped
+    rounding: float  # a relative error this small is exact
     starts: Genomes  # drafts of the user's formulas
-    inherited: Genomes  # and of the front's
+    inherited: Genomes  # and of the shortlists'
+    with_shapes: bool  # also starts from peaks, steps and the plain curves
     ceiling: float  # on the cost of a newcomer, so that long approximations leave room for short laws
     stamina: int  # evaluations without progress that end the epoch
     proposal_cost: float  # evaluations that must pass for each genome proposed
@@ -88,8 +96,9 @@ def all_steps(assignment: Assignment) -> list[Step]:
 class _Epoch:
     def __init__(self, assignment: Assignment, meter: Meter) -> None:
         self._assignment, self._rng = assignment, np.random.default_rng(assignment.seed)
+        self._exact, self._settings = assignment.rounding**2, assignment.language.settings
         self._arena = Arena(assignment.data, assignment.weights, assignment.language, meter)
-        self._archive, self._stockroom = Archive(_DEPTH, EXACT**2), Stockroom(self._arena)
+        self._archive, self._stockroom = Archive(_DEPTH, self._exact), Stockroom(self._arena)
         self._tries = np.zeros(_COUNTERS, np.uint8)
         self._n_mutants = _FEWEST_MUTANTS
         self._starts = self._arena.finished(assignment.starts.copy())
@@ -105,15 +114,14 @@ class _Epoch:
             self._polish()
 
     def lengths(self) -> Floats:
-        traits = self._archive.traits
-        return description_lengths(np.log(traits["error"]), traits, len(self._arena.data))
+        return self._arena.promise(self._archive.traits)
 
     def is_exact(self) -> bool:
-        return bool(self._archive.traits["error"].min() <= EXACT**2)
+        return bool(self._archive.traits["error"].min() <= self._exact)
 
     def proposals(self, lengths: Floats, wanted: bool) -> Genomes:
         archive, traits = self._archive, self._archive.traits
-        small = traits["size"] <= self._assignment.language.max_size
+        small = traits["size"] <= self._assignment.language.max_size + _TIDIED_AWAY
         fresh = np.flatnonzero((archive.ranks < _PROPOSED_RANKS) & ~traits["proposed"] & small & wanted)
         traits["proposed"][fresh] = True
         return archive.genomes.take(fresh[np.argsort(lengths[fresh], kind="stable")], axis=0)
@@ -122,14 +130,17 @@ class _Epoch:
         arena = self._arena
         self._try(self._starts, THOROUGH, math.inf)
         note_magnitudes(self._starts, arena.space, workspace())
-        for drafts in (first_drafts(arena, self._rng), self._assignment.inherited.copy()):
+        for drafts in (first_drafts(arena, self._rng, self._assignment.with_shapes), self._assignment.inherited.copy()):
             self._try(arena.finished(drafts), THOROUGH, math.inf)
+        if len(self._assignment.inherited) and len(self._archive.traits):
+            leader = self._archive.genomes[self.lengths().argmin()]
+            self._try(arena.finished(sprouts(arena, leader, self._rng)), THOROUGH, math.inf)
 
     def _breed(self) -> None:
         members, parents = self._archive.genomes, self._parents(self._n_mutants)
-        n_atoms = len(parents) // _MUTANTS_PER_ATOM
-        draw_atoms(self._rng, members, parents[:n_atoms], self._arena.space, self._drafts)
-        self._stockroom.add(self._drafts[:n_atoms])
+        if n_atoms := len(parents) // _MUTANTS_PER_ATOM * self._settings.growth:
+            growth.draw_atoms(self._rng, members, parents[:n_atoms], self._arena.space, self._drafts)
+            self._stockroom.add(self._drafts[:n_atoms])
         self._try_offspring(members, parents)
         # The user's formulas stay parents even while shorter ones fit better.
         if len(self._starts):
@@ -139,7 +150,7 @@ class _Epoch:
     def _try_offspring(self, members: Genomes, parents: Ints) -> None:
         rng, space, drafts = self._rng, self._arena.space, self._drafts
         mutate(rng, members, parents, space, drafts, self._spare)
-        growers, room = parents[: len(parents) // _MUTANTS_PER_GROWER], drafts[len(parents) :]
+        growers, room = parents[: len(parents) // _MUTANTS_PER_GROWER * self._settings.growth], drafts[len(parents) :]
         grown = growth.grow(rng, members, growers, space, self._stockroom.stock, workspace(), room)
         self._try(self._arena.finished(drafts[: len(parents) + grown], self._tries), _QUICK, self._assignment.ceiling)
 
@@ -161,8 +172,8 @@ class _Epoch:
         if len(fresh):
             archive.traits["polished"][fresh] = True
             drafts[: len(fresh), :MAX_GENES] = archive.genomes.take(fresh, axis=0)
-            room = drafts[len(fresh) :]
-            snapped = snapping.snap(archive.genomes, fresh, self._arena.space, _ROUNDING, workspace(), room)
+            room, parents = drafts[len(fresh) :], fresh if self._settings.snapping else fresh[:0]
+            snapped = snapping.snap(archive.genomes, parents, self._arena.space, _ROUNDING, workspace(), room)
             self._try(self._arena.finished(drafts[: len(fresh) + snapped]), THOROUGH, self._assignment.ceiling)
 
     def _try(self, genomes: Genomes, lm: LmSettings, ceiling: float) -> None:
@@ -170,6 +181,11 @@ class _Epoch:
             return
         brood = self._arena.fit(genomes, lm)
         errors = brood.traits["error"]
-        errors[(brood.traits["cost"] > ceiling) & (errors > EXACT**2)] = np.inf
-        if len(newcomers := self._archive.admit(brood)):
+        errors[(brood.traits["cost"] > ceiling) & (errors > self._exact)] = np.inf
+        if len(newcomers := self._archive.admit(brood, self._flawed if self._assignment.checker else None)):
             note_magnitudes(self._archive.genomes[newcomers[0] :], self._arena.space, workspace())
+
+    def _flawed(self, genomes: Genomes) -> NDArray[np.bool_]:
+        assert self._assignment.checker is not None
+        marks: NDArray[np.bool_] = self._assignment.checker.flaws(self._arena.written(genomes, True)[0]) != Flaw.NONE
+        return marks

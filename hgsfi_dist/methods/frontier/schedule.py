@@ -1,69 +1,72 @@
 """What each epoch is to do. They differ, because a law that hides from one shows itself to another."""
 
 import math
-from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.fitting.refitting import unit_weights
 from hgsfi_dist.methods.frontier.epoch import Assignment
-from hgsfi_dist.methods.frontier.front import Front
-from hgsfi_dist.methods.frontier.genome.genes import Genomes
-from hgsfi_dist.methods.frontier.genome.prior import COST_PER_INPUT
-from hgsfi_dist.methods.frontier.objective import row_weights, unit_weights
+from hgsfi_dist.methods.frontier.outlook import Angle
+from hgsfi_dist.methods.frontier.shortlist import Shortlist
 from hgsfi_dist.methods.frontier.views import View
+from hgsfi_dist.structure.genes import Genomes
+from hgsfi_dist.structure.prior import COST_PER_INPUT
 
 
 class Course(NamedTuple):
     ceiling: float = math.inf
     power: float = 1.0  # of the target; 0 for its logarithm
-    relative: bool = True  # small targets count nearly as much as large ones
-    inherits: bool = False  # starts from the front, on many rows; the others start afresh on few
+    relative: bool = True  # small targets count nearly as much as large ones, unless the noise says how much
+    inherits: bool = False  # starts from the shortlists, on many rows; the others start afresh on few
+    wary: bool = False  # drops a genome that misbehaves between the rows
+    angles: tuple[Angle, ...] = ()  # the first that applies; otherwise home
 
 
-_OPENING = (Course(),)
+_OPENING = Course()
 _ROUND = (
-    Course(55),
-    Course(relative=False, inherits=True),
+    Course(55, wary=True),
+    Course(relative=False, inherits=True, wary=True),
     Course(100, power=-1),
-    Course(75, relative=False),
+    Course(75, relative=False, wary=True, angles=(Angle.RESIDUAL, Angle.AWAY, Angle.EVEN)),
     Course(75, power=0),
     Course(85, inherits=True),
     Course(power=2),
-    Course(),
+    Course(angles=(Angle.AWAY, Angle.EVEN)),
     Course(100, power=-2),
-    Course(85, relative=False, inherits=True),
+    Course(85, relative=False, inherits=True, wary=True, angles=(Angle.RESIDUAL, Angle.AWAY)),
 )
 _STAMINA = 10_000  # in the first round; each later one has this much more
 _FEWEST_ROWS, _ROWS_PER_INPUT, _MANY_ROWS = 40, 8, 256
 
 
-class Task(NamedTuple):
-    assignment: Assignment
-    inherits: bool  # then it waits for the front as it is when its turn comes
+def course_of(epoch: int) -> Course:
+    return _ROUND[(epoch - 1) % len(_ROUND)] if epoch else _OPENING
 
 
-def rounds(front: Front, starts: Genomes, rng: np.random.Generator) -> Iterator[list[Task]]:
-    for number in count():
-        courses = _ROUND if number else _OPENING
-        yield [Task(_assignment(course, max(number, 1), front, starts, rng), course.inherits) for course in courses]
-
-
-def _assignment(course: Course, number: int, front: Front, starts: Genomes, rng: np.random.Generator) -> Assignment:
-    data, n_inputs = front.arena.data, min(len(front.arena.data.names), 11)
-    view = View(course.power, data.target, front.language)
+def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int) -> Assignment:
+    """It depends on the shortlist's lens, but not on what is on that list."""
+    course, number, rng = course_of(epoch), max(epoch - 1, 0) // len(_ROUND) + 1, np.random.default_rng([seed, epoch])
+    arena, lens = shortlist.arena, shortlist.lens
+    data, language, n_inputs = arena.data, arena.language, min(len(arena.data.names), 11)
+    view = View(course.power if language.settings.transforms else 1.0, data.target, language)
     n_rows = _MANY_ROWS * number if course.inherits else _FEWEST_ROWS + _ROWS_PER_INPUT * n_inputs
-    rows = rng.permutation(view.usable_rows)[:n_rows]
-    shown, weights = view.of(data.take(rows), _weights(front, course.relative)[rows])
+    rows = rng.permutation(view.usable_rows[arena.weights[view.usable_rows] > 0])[:n_rows]
+    is_relative = course.relative and lens.is_even and lens.baseline is None
+    weights = arena.weights * _evening_out(data.target) if is_relative else arena.weights
+    shown, weights = view.of(data.take(rows), weights[rows])
+    sees_inputs_plainly = view.is_plain and lens.baseline is None and not any(lens.origins)
     return Assignment(
         shown,
-        unit_weights(shown, weights),
+        unit_weights(shown.target, weights),
         view,
-        front.language,
-        starts=starts if view.is_plain else starts[:0],
+        language,
+        checker=shortlist.checker if course.wary and view.is_plain else None,
+        rounding=shortlist.rounding / 10,
+        starts=starts if sees_inputs_plainly else starts[:0],
         inherited=starts[:0],
+        with_shapes=epoch > 0,
         ceiling=course.ceiling + COST_PER_INPUT * n_inputs,
         stamina=_STAMINA * number,
         proposal_cost=2 * len(data) / len(rows),
@@ -71,12 +74,6 @@ def _assignment(course: Course, number: int, front: Front, starts: Genomes, rng:
     )
 
 
-def _weights(front: Front, relative: bool) -> Floats:
-    data, weights = front.arena.data, front.objective.weights
-    residuals, sizes = np.abs(front.residuals()), np.abs(data.target)
-    if front.objective.lm.absolute_loss and residuals.any():
-        # Epochs minimise squares, so the outliers of the best formula so far are weighted down.
-        weights = weights / (1 + (residuals / (3 * np.median(residuals[residuals > 0]))) ** 2)
-    elif relative and sizes.any():
-        weights = row_weights(data) / (sizes / np.median(sizes[sizes > 0]) + 1) ** 2
-    return weights
+def _evening_out(target: Floats) -> Floats | float:
+    sizes = np.abs(target)
+    return (sizes / np.median(sizes[sizes > 0]) + 1) ** -2 if sizes.any() else 1.0

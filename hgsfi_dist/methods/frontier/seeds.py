@@ -3,52 +3,99 @@
 import numpy as np
 
 from hgsfi_dist.expression.tree import Floats
-from hgsfi_dist.methods.frontier.arena import Arena
-from hgsfi_dist.methods.frontier.conversion import Gene, as_drafts, gene
-from hgsfi_dist.methods.frontier.genome.genes import BRACKET, COS, FITTED, HELD, INPUT, LOG, SIN, TERM, Genomes
+from hgsfi_dist.kernels.predict import predict_forest
+from hgsfi_dist.methods.frontier.arena import Arena, as_drafts
+from hgsfi_dist.methods.frontier.genome.space import POWERABLE, SIGNED, TWO_VALUED
+from hgsfi_dist.methods.frontier.shapes import OFFSET, curves, features, telling_inputs, wave
+from hgsfi_dist.structure.genes import (
+    ABS,
+    BRACKET,
+    COS,
+    EXP,
+    FITTED,
+    HELD,
+    INPUT,
+    LOG,
+    SIN,
+    TERM,
+    Gene,
+    Genome,
+    Genomes,
+    gene,
+)
 
 _MOST_INPUTS = 12  # in one seed
-_MOST_WAVES, _MOST_CYCLES = 3, 200
-_OFFSET = gene(1, TERM, 1.0, FITTED)
+_MOST_SHAPED = 3  # inputs
 
 
-def first_drafts(arena: Arena, rng: np.random.Generator) -> Genomes:
+def first_drafts(arena: Arena, rng: np.random.Generator, with_shapes: bool) -> Genomes:
     """A constant, straight lines, waves, and the power law that a regression of the logarithms suggests."""
-    columns = rng.permutation(len(arena.data.names)).tolist()
-    slopes = [[_OFFSET, gene(2, INPUT, 1.0, HELD, column)] for column in columns]
+    data, traits = arena.data, arena.language.traits
+    columns = rng.permutation(len(data.names)).tolist()
+    slopes = [[OFFSET, gene(2, INPUT, 1.0, HELD, column)] for column in columns]
     plane = [part for slope in slopes[:_MOST_INPUTS] for part in slope]
-    power_law = _power_law(arena, [column for column in columns if arena.space.powerable[column]][:_MOST_INPUTS])
-    waves = [_wave(arena, column) for column in columns[:_MOST_WAVES]]
-    lines = [[*slope, _OFFSET] for slope in slopes]
-    return as_drafts([[_OFFSET], power_law, [*power_law, _OFFSET], [*plane, _OFFSET], *slopes, *lines, *waves])
+    power_law = _power_law(arena, [column for column in columns if traits[column] & POWERABLE][:_MOST_INPUTS])
+    lines = [[*slope, OFFSET] for slope in slopes]
+    shapes = []
+    if arena.language.settings.motifs:
+        shapes = [wave(data.inputs[:, column], data.target, column) for column in columns[:_MOST_SHAPED]]
+        for column in telling_inputs(data.inputs, data.target)[: _MOST_SHAPED * with_shapes]:
+            x = data.inputs[:, column]
+            shapes += [*curves(x, column), *features(x, data.target, arena.weights, column)]
+    return as_drafts([[OFFSET], power_law, [*power_law, OFFSET], [*plane, OFFSET], *slopes, *lines, *shapes])
 
 
-def basic_atoms(inputs: Floats) -> Genomes:
+def sprouts(arena: Arena, leader: Genome, rng: np.random.Generator) -> Genomes:
+    """The best genome, plus a wave, a peak, a step or a kink where its residuals show one."""
+    data = arena.data
+    residuals = data.target - predict_forest(arena.written(leader[None])[0], arena.features)[0]
+    terms: list[Gene] = leader[1 : leader["level"].tolist().index(0, 1)].tolist()
+    added = []
+    for column in rng.permutation(len(data.names))[: 2 * _MOST_SHAPED * arena.language.settings.motifs].tolist():
+        x = data.inputs[:, column]
+        added += [wave(x, residuals, column), *features(x, residuals, arena.weights, column)]
+    return as_drafts([[*terms, *more] for more in added])
+
+
+def basic_atoms(arena: Arena) -> Genomes:
+    inputs, traits = arena.data.inputs, arena.language.traits
     unit, columns = gene(1, TERM, 1.0, HELD), range(inputs.shape[1])
     powers = [[unit, gene(2, INPUT, power, HELD, column)] for column in columns for power in (1.0, -1.0)]
-    calls = [
-        [unit, gene(2, function, 1.0, HELD), gene(3, TERM, 1.0, HELD), gene(4, INPUT, 1.0, HELD, column)]
-        for column in columns[:_MOST_INPUTS]
-        for function in (SIN, COS, LOG)
-    ]
-    # An input between 0 and 1 is often a share of something, and then the rest matters too.
-    shares = np.flatnonzero(((inputs >= 0) & (inputs <= 1)).all(axis=0) & (inputs.max(axis=0) > 0.2)).tolist()
-    rests = [
-        [
-            unit,
-            gene(2, kind, power, HELD),
-            gene(3, TERM, 1.0, HELD),
-            gene(3, TERM, -1.0, HELD),
-            gene(4, INPUT, 1.0, HELD, column),
+
+    def call(level: int, function: int, column: int, power: float = 1.0) -> list[Gene]:
+        return [
+            gene(level, function, power, HELD),
+            gene(level + 1, TERM, 1.0, HELD),
+            gene(level + 2, INPUT, 1.0, HELD, column),
         ]
-        for column in shares[:_MOST_INPUTS]
+
+    calls = [[unit, *call(2, function, column)] for column in columns[:_MOST_INPUTS] for function in (SIN, COS, LOG)]
+    if not arena.language.settings.motifs:
+        return as_drafts([[unit], *powers, *calls])
+    # An input between 0 and 1 is often a share of something, and then the rest matters too.
+    is_share = ((inputs >= 0) & (inputs <= 1)).all(axis=0) & (inputs.max(axis=0) > 0.2) & (traits != TWO_VALUED)
+    one, minus = gene(3, TERM, 1.0, HELD), gene(3, TERM, -1.0, HELD)
+    rests = [
+        [unit, gene(2, kind, power, HELD), one, minus, gene(4, INPUT, 1.0, HELD, column)]
+        for column in np.flatnonzero(is_share).tolist()[:_MOST_INPUTS]
         for kind, power in ((BRACKET, -1.0), (LOG, 1.0))
     ]
-    return as_drafts([[unit], *powers, *calls, *rests])
+    # Friction and stiffness often depend on the size of an input that has either sign.
+    sizes = [
+        [unit, *outer]
+        for column in np.flatnonzero(traits & SIGNED).tolist()[:_MOST_SHAPED]
+        for outer in (
+            call(2, ABS, column),
+            call(2, ABS, column, 1 / 3),
+            [gene(2, EXP, 1.0, HELD), minus, *call(4, ABS, column)],
+            [gene(2, LOG, 1.0, HELD), one, one, *call(4, ABS, column)],
+        )
+    ]
+    return as_drafts([[unit], *powers, *calls, *rests, *sizes])
 
 
 def _power_law(arena: Arena, columns: list[int]) -> list[Gene]:
-    sizes = np.abs(arena.data.target)
+    sizes: Floats = np.abs(arena.data.target)
     table = np.column_stack(
         [arena.features[:, len(arena.data.names) :][:, columns], np.ones(len(sizes)), np.log(sizes)]
     )
@@ -56,19 +103,4 @@ def _power_law(arena: Arena, columns: list[int]) -> list[Gene]:
     # Small targets are the first to drown in noise.
     table = table[usable] * np.minimum(sizes[usable, None] / (np.median(sizes) or 1.0), 1)
     exponents = np.linalg.lstsq(table[:, :-1], table[:, -1])[0][:-1]
-    return [_OFFSET, *(gene(2, INPUT, a or 1e-9, FITTED, j) for j, a in zip(columns, exponents, strict=True))]
-
-
-def _wave(arena: Arena, column: int) -> list[Gene]:
-    """The strongest frequency in a periodogram. A fit alone finds it only from within a fraction of a cycle."""
-    x, y = arena.data.inputs[:, column], arena.data.target
-    line = np.column_stack([(x - x.mean()) / (np.ptp(x) or 1.0), np.ones(len(x))])
-    swing = y - line @ np.linalg.lstsq(line, y)[0]
-    # Successive powers of one rotation are far cheaper than a sine for each frequency.
-    turns = np.broadcast_to(np.exp(0.5j * np.pi * line[:, 0]), (4 * min(len(x) // 2, _MOST_CYCLES) + 1, len(x)))
-    strengths = (turns.cumprod(axis=0) * swing).sum(axis=1)
-    peak = int(np.abs(strengths).argmax())
-    frequency = 0.5 * np.pi * (peak + 1) / (np.ptp(x) or 1.0)
-    phase = float(np.pi / 2 - np.angle(strengths[peak]) - frequency * x.mean())
-    argument = [gene(3, TERM, frequency, FITTED), gene(4, INPUT, 1.0, HELD, column), gene(3, TERM, phase, FITTED)]
-    return [_OFFSET, gene(2, SIN, 1.0, HELD), *argument, _OFFSET]
+    return [OFFSET, *(gene(2, INPUT, a or 1e-9, FITTED, j) for j, a in zip(columns, exponents, strict=True))]

@@ -5,9 +5,10 @@ import numpy as np
 from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.kernels.predict import predict_forest
 from hgsfi_dist.methods.frontier.arena import Arena
-from hgsfi_dist.methods.frontier.genome.genes import GENE, MAX_GENES, Genomes
+from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
 from hgsfi_dist.methods.frontier.genome.growth import Stock
 from hgsfi_dist.methods.frontier.seeds import basic_atoms
+from hgsfi_dist.structure.genes import GENE, Genomes
 
 _CHANGING = 1024  # atoms besides the basic ones; each new one replaces the oldest
 
@@ -15,7 +16,7 @@ _CHANGING = 1024  # atoms besides the basic ones; each new one replaces the olde
 class Stockroom:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
-        basic, values = self._usable(basic_atoms(arena.data.inputs))
+        basic, values = self._usable(basic_atoms(arena))
         self._n_basic, self._n_added = len(basic), 0
         self._atoms = np.empty((self._n_basic + _CHANGING, MAX_GENES), GENE)
         self._values = np.zeros((len(self._atoms), arena.rows.columns.shape[1]))

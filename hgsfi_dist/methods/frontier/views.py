@@ -7,9 +7,10 @@ import numpy as np
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats
-from hgsfi_dist.methods.frontier.arena import Language
-from hgsfi_dist.methods.frontier.conversion import gene
-from hgsfi_dist.methods.frontier.genome.genes import BRACKET, DRAFT_GENES, EXP, GENE, HELD, MAX_GENES, TERM, Genomes
+from hgsfi_dist.methods.frontier.arena import widened
+from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
+from hgsfi_dist.methods.frontier.language import Language
+from hgsfi_dist.structure.genes import BRACKET, EXP, HELD, TERM, Genomes, gene
 
 # By power: the primitives that can undo it.
 _UNDONE_BY = {-1.0: (Op.DIV, Op.POW), 0.0: (Op.EXP,), 2.0: (Op.SQRT, Op.POW), -2.0: (Op.SQRT, Op.POW)}
@@ -41,9 +42,8 @@ class View:
 
     def undone(self, genomes: Genomes) -> Genomes:
         """Drafts for the target itself."""
-        drafts = np.empty((len(genomes), DRAFT_GENES), GENE)
+        drafts = widened(genomes)
         if self.is_plain:
-            drafts[:, :MAX_GENES] = genomes
             return drafts
         body = drafts[:, 3 : MAX_GENES + 2]
         body[:] = genomes[:, 1:]

@@ -34,11 +34,9 @@ def search(data: Dataset, settings: OperonSettings, seed: int, meter: Meter) -> 
     leaders = best_at_each_size((model.length, model.error, model) for model in algorithm.population())
     if not run.progress.rows or run.progress.rows[-1].trials < meter.evaluations:
         run.progress.add(meter.evaluations, leaders[-1].error if leaders else math.inf)
-    symbols = len(settings.primitives) + len(data.names) + 1
-    leaders.sort(key=lambda model: _description_length(model, len(rows), symbols))
     # Finite in Operon's arithmetic need not be finite in NumPy's.
     trees = [tree for model in leaders if (tree := run.scaled(model)) is not None]
-    return peer_outcome(data, trees[0] if trees else None, trees, run.stop_reason, run.progress)
+    return peer_outcome(data, None, trees, run.stop_reason, run.progress)
 
 
 class _Run:
@@ -84,12 +82,6 @@ class _Run:
             return flatten(constant(level))
         slope = np.average((values - middle) * (data.target - level), weights=data.weights) / spread
         return flatten(apply(Op.ADD, apply(Op.MUL, constant(slope), expr), constant(level - slope * middle)))
-
-
-def _description_length(model: Candidate, n_rows: int, n_symbols: int) -> float:
-    """In nats: the residuals, the tree and its coefficients. Operon's own needs to be told the noise."""
-    residuals = n_rows / 2 * math.log(max(model.error, _EXACT))
-    return residuals + model.length * math.log(n_symbols) + int(model.tree.CoefficientsCount) / 2 * math.log(n_rows)
 
 
 def _unweighted(data: Dataset) -> Dataset:

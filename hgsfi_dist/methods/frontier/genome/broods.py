@@ -6,31 +6,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgsfi_dist.expression.tree import NODE, Floats, Ints, Tree
-from hgsfi_dist.kernels.compiled import FLOATS, INT, INTS, TREE, array_of, entry, kernel
+from hgsfi_dist.kernels.compiled import BOOL, FLOATS, INT, INTS, TREE, array_of, entry, kernel
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
-from hgsfi_dist.methods.frontier.genome.cost import is_allowed, structure_cost, written_size
-from hgsfi_dist.methods.frontier.genome.genes import (
+from hgsfi_dist.methods.frontier.genome.admission import Breach, breach_of
+from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES, copy
+from hgsfi_dist.methods.frontier.genome.normal_form import fix_phases, fix_scales, normalise
+from hgsfi_dist.methods.frontier.genome.probing import any_rescaled, measure_terms
+from hgsfi_dist.methods.frontier.genome.space import SPACE, Space
+from hgsfi_dist.methods.frontier.genome.translation import new_layout, read_back, translate
+from hgsfi_dist.structure.cost import structure_cost
+from hgsfi_dist.structure.genes import (
     FITTED,
+    GENE,
     GENOMES,
     HELD,
-    MAX_GENES,
     RESCALED,
     SHAPE,
-    SPACE,
     STRUCTURE,
     TERM,
     Genome,
     Genomes,
-    Space,
-    copy,
     end_of,
     is_wave,
     set_keys,
 )
-from hgsfi_dist.methods.frontier.genome.normal_form import fix_phases, fix_scales, normalise
-from hgsfi_dist.methods.frontier.genome.prior import FITTED_COST
-from hgsfi_dist.methods.frontier.genome.probing import any_rescaled, measure_terms
-from hgsfi_dist.methods.frontier.genome.translation import new_layout, read_back, translate
+from hgsfi_dist.structure.prior import FITTED_COST
 
 TRAITS = np.dtype(
     [
@@ -62,7 +62,7 @@ def finish_drafts(drafts: Genomes, space: Space, tries: NDArray[np.uint8], work:
     for k in range(len(drafts)):
         genes = drafts[k]
         normalise(genes)
-        if not (1 < end_of(genes, 0) < MAX_GENES and is_allowed(genes, space)):
+        if not (1 < end_of(genes, 0) < MAX_GENES):
             continue
         if len(tries):
             counter = set_keys(genes, STRUCTURE) >> 20 & len(tries) - 1
@@ -70,6 +70,8 @@ def finish_drafts(drafts: Genomes, space: Space, tries: NDArray[np.uint8], work:
             tries[counter] = tried + 1 if tried < 255 else 192
             if tried and (_is_linear(genes) or (tried & tried - 1 and tried != 192)):
                 continue
+        if breach_of(genes, space, layout) != Breach.NONE:
+            continue
         for i in range(1, end_of(genes, 0)):
             if genes[i].level == 1 and genes[i].state == RESCALED:
                 genes[i].value, genes[i].state = 1.0, FITTED
@@ -98,11 +100,11 @@ def _is_linear(genes: Genome) -> bool:
     return True
 
 
-@entry(GENOMES, SPACE, array_of(NODE, writable=True), _WRITABLE_INTS, _WRITABLE_INTS)
-def write_forest(brood: Genomes, space: Space, nodes: Tree, gene_at: Ints, starts: Ints) -> None:
+@entry(GENOMES, SPACE, BOOL, array_of(NODE, writable=True), _WRITABLE_INTS, _WRITABLE_INTS)
+def write_forest(brood: Genomes, space: Space, plain: bool, nodes: Tree, gene_at: Ints, starts: Ints) -> None:
     layout, starts[0] = new_layout(), 0
     for k in range(len(brood)):
-        tree = layout.nodes[: translate(brood[k], space, layout)]
+        tree = layout.nodes[: translate(brood[k], space, layout, plain)]
         for i in range(len(tree)):
             nodes[starts[k] + i], gene_at[starts[k] + i] = tree[i], layout.gene_at[i]
         starts[k + 1] = starts[k] + len(tree)
@@ -137,10 +139,15 @@ def read_forest(
         if waves:  # their cost depends on how far they turn
             measure_terms(genes, space, layout, work[0])
         found.shape, found.structure = set_keys(genes, SHAPE), set_keys(genes, STRUCTURE)
-        found.cost = structure_cost(genes, space) + FITTED_COST * found.n_fitted
-        found.size = written_size(genes)
+        found.cost = structure_cost(genes, len(space.centres), space.prior) + FITTED_COST * found.n_fitted
+        found.size = translate(genes, space, layout, True)
         if not _is_tame(genes):
             found.error = np.inf
+
+
+@entry(array_of(GENE, writable=True), SPACE)
+def find_breach(genes: Genome, space: Space) -> Breach:
+    return breach_of(genes, space, new_layout())
 
 
 @entry(GENOMES, SPACE, WORKSPACES)

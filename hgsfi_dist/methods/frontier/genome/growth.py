@@ -20,35 +20,37 @@ from hgsfi_dist.kernels.lanes import Lanes
 from hgsfi_dist.kernels.row_loops import copy_rows, row_loop
 from hgsfi_dist.kernels.rows import LANES
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
-from hgsfi_dist.methods.frontier.genome.genes import (
+from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES, MAX_GENES, add, add_copy, add_factors, clear, copy
+from hgsfi_dist.methods.frontier.genome.normal_form import normalise
+from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, line, new_probe
+from hgsfi_dist.methods.frontier.genome.random_parts import (
+    SUMS,
+    TERMS,
+    add_monomial,
+    add_pair,
+    add_random_factor,
+    bracket_exponent,
+    pick,
+    relax_term,
+    relax_terms,
+)
+from hgsfi_dist.methods.frontier.genome.space import SPACE, Space
+from hgsfi_dist.methods.frontier.genome.translation import new_layout, translate
+from hgsfi_dist.structure.genes import (
     BRACKET,
-    DRAFT_GENES,
     EXP,
     FITTED,
     GENE,
     GENOMES,
     HELD,
-    MAX_GENES,
     RESCALED,
-    SPACE,
     TERM,
     Genome,
     Genomes,
-    Space,
-    add,
-    add_copy,
-    add_factors,
-    clear,
-    copy,
     end_of,
     holds_sum,
     owner_of,
 )
-from hgsfi_dist.methods.frontier.genome.moves import relax
-from hgsfi_dist.methods.frontier.genome.normal_form import normalise
-from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, line, new_probe
-from hgsfi_dist.methods.frontier.genome.random_parts import TERMS, bracket_exponent, pick, relax_term
-from hgsfi_dist.methods.frontier.genome.translation import new_layout, translate
 
 _SITES, _STEPS, _SAMPLED_ATOMS = 2, 4, 160
 DRAFTS_PER_PARENT = _SITES * _STEPS * 2
@@ -76,17 +78,34 @@ def grow(
     for k in range(len(parents)):
         parent = spare[0]
         copy(parent, members[parents[k]])
-        if chance(rng, 0.3):
-            relax(rng, parent, pick(rng, parent, TERMS) if chance(rng, 0.7) else 0, space)
+        if chance(rng, space.odds.relaxed_before_growth):
+            relax_terms(rng, parent, pick(rng, parent, TERMS) if chance(rng, space.odds.relaxed_one_term) else 0, space)
             normalise(parent)
         if not 1 < end_of(parent, 0) < MAX_GENES - 4:
             continue
-        tree = layout.nodes[: translate(parent, space, layout)]
+        tree = layout.nodes[: translate(parent, space, layout, False)]
         n_constants = examine(parent, tree, space, layout, work[0], probe)
         rank = _orthonormalise(probe, n_constants)
         for _ in range(_SITES):
             count += _grow_at_site(rng, parent, spare[1], space, stock, probe, rank, directions, drafts[count:])
     return count
+
+
+@entry(GENERATOR, GENOMES, INTS, SPACE, GENOMES)
+def draw_atoms(rng: Generator, members: Genomes, parents: Ints, space: Space, drafts: Genomes) -> None:
+    """Single terms to screen: random ones, and factors that have served the parents."""
+    for k in range(len(parents)):
+        genes, parent = drafts[k], members[parents[k]]
+        clear(genes)
+        term, factor = add(genes, 0, TERM, 1.0, HELD), pick(rng, parent, SUMS)
+        if factor and chance(rng, space.odds.atom_from_parent):
+            add_copy(genes, term, parent, factor)
+        elif len(space.centres) > 1 and chance(rng, space.odds.atom_pair):
+            add_pair(rng, genes, term, space)
+        elif chance(rng, space.odds.atom_monomial):
+            add_monomial(rng, genes, term, parent, space)
+        else:
+            add_random_factor(rng, genes, term, parent, space)
 
 
 @kernel
@@ -155,7 +174,7 @@ def _grow_at_site(
     drafts: Genomes,
 ) -> int:
     """Build a product for one sum, on its own or on top of one of its terms, with drafts at each step."""
-    host, on_host = pick(rng, parent, TERMS), chance(rng, 0.6)
+    host, on_host = pick(rng, parent, TERMS), chance(rng, space.odds.growth_on_a_term)
     vectors = directions.shape[1] // LANES
     copy_rows(vectors, (line(probe.responses, owner_of(parent, host)),), (line(directions, 0),), ())
     best = 0.0
@@ -166,7 +185,9 @@ def _grow_at_site(
     add(product, 0, TERM, 1.0, HELD)
     count = 0
     for step in range(_STEPS):
-        sampled = 0 if chance(rng, 0.3) else _SAMPLED_ATOMS if step == 0 else _SAMPLED_ATOMS // 4
+        sampled = (
+            0 if chance(rng, space.odds.basic_atoms_only) else _SAMPLED_ATOMS if step == 0 else _SAMPLED_ATOMS // 4
+        )
         gain, atom = _best_atom(rng, probe, rank, directions, stock, sampled)
         # Atoms count from 1, and the parent's own factors from -1.
         best, winner = (gain, atom + 1) if gain > best else (best, 0)
@@ -200,18 +221,18 @@ def _attach(
         term = add(genes, owner_of(genes, host), TERM, 0.0, FITTED)
         if on_host:
             add_factors(genes, term, parent, host)
-    elif chance(rng, 0.3):
+    elif chance(rng, space.odds.grown_as_factor):
         term, genes[host].state = host, RESCALED
     else:
         genes[host].state = FITTED
-        if chance(rng, 0.25):
+        if chance(rng, space.odds.grown_as_exponential):
             factor = add(genes, host, EXP, 1.0, HELD)
         else:
             factor = add(genes, host, BRACKET, bracket_exponent(rng), HELD)
             add(genes, factor, TERM, 1.0, HELD)
         term = add(genes, factor, TERM, 0.0, FITTED)
     add_factors(genes, term, product, 1)
-    if chance(rng, 0.25):
+    if chance(rng, space.odds.grown_part_relaxed):
         relax_term(rng, genes, term, space)
 
 

@@ -8,7 +8,10 @@ import math
 import numpy as np
 
 from hgsfi_dist.kernels.compiled import kernel
-from hgsfi_dist.methods.frontier.genome.genes import (
+from hgsfi_dist.methods.frontier.genome.editing import remove, shift_levels
+from hgsfi_dist.methods.frontier.genome.space import Space, offers
+from hgsfi_dist.structure.genes import (
+    ABS,
     BRACKET,
     COS,
     EXACT,
@@ -19,19 +22,17 @@ from hgsfi_dist.methods.frontier.genome.genes import (
     LOG,
     RESCALED,
     SIN,
+    STEP,
     TERM,
     Genome,
-    Space,
     count_parts,
     end_of,
     has_fitted_power,
     is_bare,
+    is_kink,
     is_wave,
-    offers,
     owner_of,
-    remove,
     set_keys,
-    shift_levels,
 )
 
 
@@ -87,6 +88,12 @@ def _tidy_factor(genes: Genome, i: int) -> bool:
     if factor.kind == EXP and (factor.value != 1 or factor.state != HELD):
         _multiply_parts(genes, i, factor.value, factor.state)
         factor.value, factor.state = 1.0, HELD
+        return True
+    if factor.kind == STEP and (factor.value != 1 or factor.state != HELD):
+        factor.value, factor.state = 1.0, HELD
+        return True
+    if factor.kind == ABS and factor.state == HELD and factor.value % 2 == 0:
+        factor.kind = BRACKET
         return True
     if end_of(genes, i + 1) < end:
         return False
@@ -161,23 +168,26 @@ def _dissolve(genes: Genome, i: int) -> None:
 
 @kernel
 def fix_scales(genes: Genome) -> None:
-    """Hold one coefficient in each bracket at ±1, since the coefficient outside already sets the scale."""
+    """Hold one coefficient in each bracket and kink at ±1, since the coefficient outside already sets the scale."""
     for i in range(end_of(genes, 0) - 1, 0, -1):
         if genes[i].kind == TERM and has_fitted_power(genes, i):
             genes[i].state = FITTED
-        if genes[i].kind != BRACKET:
+        if genes[i].kind != BRACKET and not is_kink(genes, i):
             continue
-        anchor, merit = 0, 0
+        # A bracket reads best as 1 + k*x, and a kink as x - c.
+        anchor, merit, for_bare = 0, 0, 3 if genes[i].kind == BRACKET else 1
         for j in range(i + 1, end_of(genes, i)):
             if genes[j].level == genes[i].level + 1 and genes[j].value != 0:
-                rank = 4 if genes[j].state == HELD else 3 if is_bare(genes, j) else 2 - has_fitted_power(genes, j)
+                rank = (
+                    4 if genes[j].state == HELD else for_bare if is_bare(genes, j) else 2 - has_fitted_power(genes, j)
+                )
                 if rank > merit:
                     anchor, merit = j, rank
         if 0 < merit < 4:
             scale, outside = abs(genes[anchor].value), genes[owner_of(genes, i)]
             _multiply_parts(genes, i, 1 / scale, HELD)
             genes[anchor].value, genes[anchor].state = (1.0 if genes[anchor].value > 0 else -1.0), HELD
-            if scale != 1:
+            if scale != 1 and genes[i].kind != STEP:
                 outside.value, outside.state = outside.value * scale ** genes[i].value, FITTED
 
 

@@ -1,14 +1,25 @@
-"""The moves that put parts of a genome into new brackets and functions, or take them out.
-
-Each edits `genes`, and reads from `before`, a copy of it.
-"""
+"""The moves that put parts of a genome into new brackets and functions, or take them out."""
 
 import numpy as np
 from numpy.random import Generator
 
 from hgsfi_dist.kernels.compiled import kernel
 from hgsfi_dist.kernels.draws import below, chance, log_uniform, sign
-from hgsfi_dist.methods.frontier.genome.genes import (
+from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES, add, add_copy, add_factors, add_input, remove
+from hgsfi_dist.methods.frontier.genome.random_parts import (
+    FACTORS,
+    SUMS,
+    TERMS,
+    add_random_factor,
+    add_random_input,
+    loosen,
+    open_factor,
+    pick,
+    random_function,
+    relax_term,
+)
+from hgsfi_dist.methods.frontier.genome.space import Space
+from hgsfi_dist.structure.genes import (
     BRACKET,
     EXACT,
     EXP,
@@ -16,29 +27,13 @@ from hgsfi_dist.methods.frontier.genome.genes import (
     HELD,
     INPUT,
     LOG,
-    MAX_GENES,
     RESCALED,
     TERM,
     Genome,
-    Space,
-    add,
-    add_copy,
-    add_factors,
-    add_input,
     end_of,
     is_bare,
     owner_of,
-    remove,
     set_keys,
-)
-from hgsfi_dist.methods.frontier.genome.random_parts import (
-    TERMS,
-    add_random_factor,
-    add_random_input,
-    open_factor,
-    pick,
-    random_function,
-    relax_term,
 )
 
 
@@ -61,17 +56,21 @@ def _put_parts(genes: Genome, owner: int, before: Genome, taken: int) -> None:
 
 
 @kernel
-def wrap_factors(rng: Generator, genes: Genome, before: Genome, factor: int, space: Space) -> None:
+def wrap_factors(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
     """Move some factors of a term into a new bracket or function, or repeat them there."""
+    factor = pick(rng, genes, FACTORS)
+    if not factor:
+        return
+    loosen(rng, genes, owner_of(genes, factor), space)
     term = owner_of(genes, factor)
     taken = _take_parts(rng, genes, before, factor, 1.2 * rng.random())
-    if chance(rng, 0.25):
+    if chance(rng, space.odds.wrapped_factors_stay):
         _put_parts(genes, term, before, taken)
     inner = open_factor(rng, genes, term, space)
     _put_parts(genes, inner, before, taken)
-    if chance(rng, 0.6):
+    if chance(rng, space.odds.wrapped_power_moves_out):
         _simplify_argument(rng, genes, term, inner, space)
-    if genes[inner].state != HELD and chance(rng, 0.3):
+    if genes[inner].state != HELD and chance(rng, space.odds.wrapped_part_relaxed):
         relax_term(rng, genes, inner, space)
         relax_term(rng, genes, term, space)
 
@@ -85,44 +84,44 @@ def _simplify_argument(rng: Generator, genes: Genome, host: int, argument: int, 
             power = genes[i].value
     if power == 0:
         return
-    if chance(rng, 0.3):
-        power *= -1.0 if chance(rng, 0.6) else 0.5
+    if chance(rng, space.odds.power_altered):
+        power *= -1.0 if chance(rng, space.odds.power_inverted) else 0.5
     for i in range(argument + 1, end_of(genes, argument)):
         if genes[i].level == level:
             genes[i].value, genes[i].state = np.rint(2 * genes[i].value / power) / 2, HELD
     outermost = argument
     while genes[outermost].level > genes[host].level + 1:
         outermost = owner_of(genes, outermost)
-    if space.powers and genes[outermost].kind != EXP and chance(rng, 0.4):
+    if space.powers and genes[outermost].kind != EXP and chance(rng, space.odds.power_kept_outside):
         genes[outermost].value, genes[outermost].state = power, FITTED
 
 
 @kernel
-def reshape(rng: Generator, genes: Genome, before: Genome, space: Space) -> None:
+def reshape(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
     """An approximation often finds the right argument under the wrong functions. Keep that, and draw them anew."""
     source = pick(rng, before, TERMS)
     for _ in range(3):
         if before[source].level == 1 or is_bare(before, source):
             source = pick(rng, before, TERMS)
     term = source
-    while before[term].level > 1 and (term == source or chance(rng, 0.7)):
+    while before[term].level > 1 and (term == source or chance(rng, space.odds.reshaped_further_up)):
         term = owner_of(before, owner_of(before, term))
-    column, powers_too = before[end_of(before, source) - 1].column, chance(rng, 0.4)
+    column, powers_too = before[end_of(before, source) - 1].column, chance(rng, space.odds.reshaped_powers_too)
     for i in range(end_of(before, term) - 1, term, -1):
         involved = before[i].level == before[term].level + 1 and _mentions(before, i, column)
         if involved and (powers_too or before[i].kind != INPUT):
             remove(genes, i, end_of(genes, i))
     genes[term].state = RESCALED
     inner = open_factor(rng, genes, term, space)
-    if chance(rng, 0.75):
+    if chance(rng, space.odds.reshaped_argument_kept):
         add_factors(genes, inner, before, source)
     else:
         add_input(genes, inner, column, 1.0, HELD)
-    if chance(rng, 0.75):
+    if chance(rng, space.odds.reshaped_power_moves_out):
         _simplify_argument(rng, genes, term, inner, space)
-    if chance(rng, 0.7):
+    if chance(rng, space.odds.reshaped_term_relaxed):
         relax_term(rng, genes, term, space)
-    if chance(rng, 0.5):
+    if chance(rng, space.odds.reshaped_term_alone):
         owner = owner_of(genes, term)
         remove(genes, end_of(genes, term), end_of(genes, owner))
         remove(genes, owner + 1, term)
@@ -137,8 +136,12 @@ def _mentions(genes: Genome, part: int, column: int) -> bool:
 
 
 @kernel
-def vary_exponent(rng: Generator, genes: Genome, before: Genome, factor: int, space: Space) -> None:
+def vary_exponent(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
     """u**a becomes u**(c·x), as exp(c·x·log(u))."""
+    factor = pick(rng, genes, FACTORS)
+    if not factor:
+        return
+    loosen(rng, genes, owner_of(genes, factor), space)
     term = owner_of(genes, factor)
     remove(genes, factor, end_of(genes, factor))
     exponent = add(genes, add(genes, term, EXP, 1.0, HELD), TERM, sign(rng) * log_uniform(rng, 0.3, 3.0), RESCALED)
@@ -148,13 +151,13 @@ def vary_exponent(rng: Generator, genes: Genome, before: Genome, factor: int, sp
 
 
 @kernel
-def wrap_terms(rng: Generator, genes: Genome, before: Genome, space: Space) -> None:
+def wrap_terms(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
     """Move some terms of a sum into a bracket with a fitted power or a new factor, or into a function."""
     first = pick(rng, genes, TERMS)
     owner = owner_of(genes, first)
     taken = _take_parts(rng, genes, before, first, 0.5 + rng.random())
     term = add(genes, owner, TERM, 1.0, FITTED)
-    if chance(rng, 0.5):
+    if chance(rng, space.odds.terms_get_a_factor):
         _put_parts(genes, add(genes, term, BRACKET, 1.0, HELD), before, taken)
         genes[term].state, genes[term].magnitude = RESCALED, before[first].magnitude
         add_random_factor(rng, genes, term, before, space)
@@ -171,10 +174,13 @@ def wrap_terms(rng: Generator, genes: Genome, before: Genome, space: Space) -> N
 
 
 @kernel
-def factor_out(rng: Generator, genes: Genome, before: Genome, factor: int) -> None:
+def factor_out(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
     """Take a factor out of the terms that share its base, or out of the whole sum. The values stay as they are."""
+    factor = pick(rng, genes, FACTORS)
+    if not factor:
+        return
     set_keys(before, EXACT)
-    owner, whole, taken = owner_of(before, owner_of(before, factor)), chance(rng, 0.5), 0
+    owner, whole, taken = owner_of(before, owner_of(before, factor)), chance(rng, space.odds.whole_sum_factored), 0
     for i in range(end_of(before, owner) - 1, owner, -1):
         if before[i].level == before[factor].level and before[i].key == before[factor].key:
             taken |= 1 << owner_of(before, i)
@@ -194,7 +200,9 @@ def factor_out(rng: Generator, genes: Genome, before: Genome, factor: int) -> No
 
 
 @kernel
-def multiply_out(genes: Genome, before: Genome, bracket: int) -> None:
+def multiply_out(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
+    """A product with a bracket becomes a sum of products."""
+    bracket = pick(rng, genes, SUMS)
     if not bracket or before[bracket].kind != BRACKET or before[bracket].value != 1:
         return
     term = owner_of(before, bracket)
@@ -211,14 +219,15 @@ def multiply_out(genes: Genome, before: Genome, bracket: int) -> None:
 
 
 @kernel
-def mirror(rng: Generator, genes: Genome, before: Genome, term: int, space: Space) -> None:
+def mirror(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
     """Laws are often symmetric. Add a twin of a term, with one input swapped for another, or x for 1 - x."""
+    term = pick(rng, genes, TERMS)
     twin = add_copy(genes, owner_of(genes, term), before, term)
     if not twin or is_bare(genes, twin):
         return
     old = genes[twin + below(rng, end_of(genes, twin) - twin)].column
     new = below(rng, len(space.centres))
-    if chance(rng, 0.5):
+    if chance(rng, space.odds.mirror_negated):
         genes[twin].value *= -1
         genes[twin].magnitude *= -1
     for i in range(end_of(genes, twin) - 1, twin, -1):

@@ -12,22 +12,14 @@ import numpy as np
 from hgsfi_dist.expression.tree import Floats, Ints, Tree
 from hgsfi_dist.kernels.compiled import FLOAT, INTS, entry, kernel
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
-from hgsfi_dist.methods.frontier.genome.cost import MAX_DENOMINATOR, allows_exponent, number_cost
-from hgsfi_dist.methods.frontier.genome.genes import (
-    GENOMES,
-    HELD,
-    MAX_GENES,
-    SPACE,
-    TERM,
-    Genome,
-    Genomes,
-    Space,
-    copy,
-    has_fitted_power,
-)
-from hgsfi_dist.methods.frontier.genome.prior import FITTED_COST
+from hgsfi_dist.methods.frontier.genome.admission import allows_exponent
+from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES, copy
 from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, new_probe
+from hgsfi_dist.methods.frontier.genome.space import SPACE, Space
 from hgsfi_dist.methods.frontier.genome.translation import Layout, new_layout, read_back, translate
+from hgsfi_dist.structure.cost import MAX_DENOMINATOR, number_cost
+from hgsfi_dist.structure.genes import GENOMES, HELD, TERM, Genome, Genomes, has_fitted_power
+from hgsfi_dist.structure.prior import FITTED_COST
 
 # A draft is written just before the squared error would pass each of these multiples.
 _TOLERANCES = np.array([1.1, 2.0, 10.0, 1000.0])
@@ -52,7 +44,7 @@ def snap(members: Genomes, parents: Ints, space: Space, floor: float, work: Work
     estimate, count = _Estimate(marks[0], marks[1], numbers[0], numbers[1:]), 0
     for k in range(len(parents)):
         genes = members[parents[k]]
-        tree = layout.nodes[: translate(genes, space, layout)]
+        tree = layout.nodes[: translate(genes, space, layout, False)]
         n_constants = examine(genes, tree, space, layout, work[0], probe)
         for j in range(n_constants):
             estimate.nodes[j], estimate.held[j] = work[0].constant_nodes[j], False
@@ -127,8 +119,8 @@ def _cheapest_snap(
             simple = np.rint(value * denominator) / denominator if denominator else 0.0
             if denominator == 1 and simple == 0:
                 simple = math.copysign(1.0, value)
-            saved = FITTED_COST + number_cost(genes, i, value, False)
-            saved += _GENE_COST if simple == 0 else -number_cost(genes, i, simple, True)
+            saved = FITTED_COST + number_cost(genes, i, value, False, space.prior)
+            saved += _GENE_COST if simple == 0 else -number_cost(genes, i, simple, True, space.prior)
             harm = ((value - simple) * estimate.units[j]) ** 2 / estimate.covariance[j, j]
             price = (harm / error + 0.01) / saved**3
             if saved > 0 and price < lowest and (is_coefficient or allows_exponent(simple, space)):

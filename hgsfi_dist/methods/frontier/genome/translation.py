@@ -1,7 +1,7 @@
-"""Writes a genome as a tree for the fitting kernel, and reads the fitted constants back.
+"""Writes a genome as a tree, and reads the fitted constants back. A genome's size is that of its plain tree.
 
-A product of fitted powers is written exp(Σ a·(log x - centre)). That is one exponential for any number of inputs,
-and changing an exponent leaves the term's magnitude alone, which keeps the fit well conditioned.
+For a fit, a product of fitted powers is written exp(Σ a·(log x - centre)). That is one exponential for any number of
+inputs, and changing an exponent leaves the term's magnitude alone, which keeps the fit well conditioned.
 """
 
 import math
@@ -12,16 +12,19 @@ import numpy as np
 from hgsfi_dist.expression.primitives import ARITY, Op
 from hgsfi_dist.expression.tree import FIXED, FREE, NODE, Ints, Tree
 from hgsfi_dist.kernels.compiled import allocating_kernel, kernel
-from hgsfi_dist.methods.frontier.genome.genes import (
+from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES
+from hgsfi_dist.methods.frontier.genome.space import Space
+from hgsfi_dist.structure.genes import (
     BRACKET,
-    DRAFT_GENES,
     HELD,
     INPUT,
+    MAX,
+    MIN,
     TERM,
     Genome,
-    Space,
     end_of,
     has_fitted_power,
+    is_bare,
     is_fitted_power,
     owner_of,
 )
@@ -29,6 +32,7 @@ from hgsfi_dist.methods.frontier.genome.genes import (
 NODES_PER_GENE = 7  # at most
 _ARITY = np.array(ARITY)
 _CONSTANT, _ADD, _MUL, _DIV = map(int, (Op.CONSTANT, Op.ADD, Op.MUL, Op.DIV))
+_SUB, _NEG = int(Op.SUB), int(Op.NEG)
 _POW, _SQUARE, _SQRT, _EXP = map(int, (Op.POW, Op.SQUARE, Op.SQRT, Op.EXP))
 
 
@@ -49,25 +53,31 @@ def new_layout() -> Layout:
 
 
 @kernel
-def translate(genes: Genome, space: Space, layout: Layout) -> int:
-    """Returns the number of nodes written."""
+def translate(genes: Genome, space: Space, layout: Layout, plain: bool) -> int:
+    """Returns the number of nodes written. A `plain` tree is as a person writes it, in the inputs alone."""
     count, end, unfinished = 0, end_of(genes, 0), 0
     layout.started[0] = False
     for i in range(1, end + 1):
         while unfinished > 0 and genes[unfinished].level >= genes[i].level:
             owner = owner_of(genes, unfinished)
             if genes[unfinished].kind == TERM:
-                count = _close_term(genes, unfinished, owner, space, layout, count)
+                count = (
+                    _close_plain_term(genes, unfinished, owner, layout, count)
+                    if plain
+                    else _close_term(genes, unfinished, owner, space, layout, count)
+                )
             else:
                 count = _close_factor(genes, unfinished, owner, layout, count)
             unfinished = owner
-        if i == end or genes[i].kind == INPUT:
+        if i == end or (genes[i].kind == INPUT and not plain):
             continue
         layout.started[i] = False
-        if genes[i].kind == TERM:
-            count = _write_inputs(genes, i, len(space.centres), layout, count)
-        else:
+        if genes[i].kind != TERM:
             count = _open_factor(genes, i, unfinished, layout, count)
+        elif plain:
+            count = _open_plain_term(genes, i, unfinished, layout, count)
+        else:
+            count = _write_inputs(genes, i, len(space.centres), layout, count)
         unfinished = i
     layout.sum_root[0] = count - 1
     return count
@@ -121,7 +131,6 @@ def _write_inputs(genes: Genome, term: int, n_inputs: int, layout: Layout, count
     for i in range(term + 1, end):
         if genes[i].kind == INPUT and genes[i].state == HELD and genes[i].level == genes[term].level + 1:
             count = _open_factor(genes, i, term, layout, count)
-            count = _emit(layout, count, INPUT, genes[i].column, 0.0)
             count = _close_factor(genes, i, term, layout, count)
     for i in range(term + 1, end):
         if is_fitted_power(genes, i, term):
@@ -148,7 +157,11 @@ def _open_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) -
 def _close_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) -> int:
     gene = genes[i]
     layout.sum_root[i] = count - 1
-    if gene.kind != BRACKET and gene.kind != INPUT:
+    if gene.kind == MIN or gene.kind == MAX:
+        count = _emit(layout, count, _CONSTANT, FIXED, 1.0 if gene.kind == MIN else 0.0)
+    if gene.kind == INPUT:
+        count = _emit(layout, count, INPUT, gene.column, 0.0)
+    elif gene.kind != BRACKET:
         count = _operator(layout, count, gene.kind)
     layout.root[i] = count - 1
     exponent = abs(gene.value) if gene.state == HELD else gene.value
@@ -159,6 +172,24 @@ def _close_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) 
     if layout.started[term]:
         count = _operator(layout, count, _DIV if gene.state == HELD and gene.value < 0 else _MUL)
     layout.started[term] = True
+    return count
+
+
+@kernel
+def _open_plain_term(genes: Genome, i: int, owner: int, layout: Layout, count: int) -> int:
+    if genes[i].state == HELD and abs(genes[i].value) == 1 and not is_bare(genes, i):
+        return count
+    layout.started[i] = True
+    return _number(genes, i, abs(genes[i].value) if layout.started[owner] else genes[i].value, layout, count)
+
+
+@kernel
+def _close_plain_term(genes: Genome, i: int, owner: int, layout: Layout, count: int) -> int:
+    if layout.started[owner]:
+        count = _operator(layout, count, _SUB if genes[i].value < 0 else _ADD)
+    elif genes[i].state == HELD and genes[i].value == -1 and not is_bare(genes, i):
+        count = _operator(layout, count, _NEG)
+    layout.started[owner] = True
     return count
 
 

@@ -1,0 +1,173 @@
+"""The description length of a formula on a table, in nats. The shorter one is the better, whatever found it.
+
+It is the price of the structure, plus that of each fitted constant at the precision that the fit needs, plus the rows
+under the likeliest noise model. Each row is coded from the fit to the others, so a term gains nothing by bending to it.
+"""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.precision import precision_of, resolution_of, rounding_of
+from hgsfi_dist.expression.tree import Expr, Floats, Tree, constants_of, flatten, fold, nest, numbered, variable
+from hgsfi_dist.fitting.noise import Loss, Residuals
+from hgsfi_dist.fitting.origins import column_of
+from hgsfi_dist.fitting.scatter import Scatter, likeliest
+from hgsfi_dist.fitting.shrinkage import Block, block_in, block_nats, choice_nats, inverse
+from hgsfi_dist.kernels.predict import jacobian, predict
+from hgsfi_dist.structure.prior import COST_PER_NODE, PRIOR, Prior
+from hgsfi_dist.structure.reading import cost_of
+
+_MOST_ROWS = 4096  # for leverages and the shape of the noise; the residuals of all rows count
+_WAVE_ROWS = 128
+
+
+class Description(NamedTuple):
+    """The arrays are for the rows of `Evidence.sample`."""
+
+    tree: Tree  # with its constants numbered
+    nats: float
+    scatter: Scatter
+    residuals: Residuals
+    weights: Floats  # each row's 1/σ² times its repeats; 0 if it is wild
+    slopes: Floats  # the derivatives by the constants, times the roots of the weights
+    covariance: Floats
+    block: Block | None
+    is_exact: bool
+
+
+class Evidence:
+    """A table, as the judge of formulas."""
+
+    def __init__(self, data: Dataset, loss: Loss = Loss(), prior: Prior = PRIOR) -> None:  # noqa: B008
+        self.data, self.loss, self.prior = data, loss, prior
+        self.sample = data.sample(_MOST_ROWS, np.random.default_rng(0))
+        self.origins = [column.origin for column in data.columns]
+        self.rounding, self.precision = rounding_of(data), precision_of(data)
+        self._size = math.sqrt(np.average(self.sample.precisions * self.sample.target**2, weights=self.sample.counts))
+        self._described: dict[bytes, Description] = {}
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Of the inputs."""
+        spreads: Floats = self.sample.inputs.std(axis=0) + 1e-300
+        return spreads
+
+    @cached_property
+    def _resolution(self) -> float:
+        return resolution_of(self.sample.target) * math.sqrt(self.sample.precisions.min())
+
+    def residuals(self, tree: Tree, rows: Dataset) -> Residuals:
+        predicted = predict(tree, rows.inputs)
+        values = rows.target - predicted
+        if rows.weights is not None:
+            values *= np.sqrt(rows.precisions)
+        floor = self.rounding * self._size or 1e-150
+        at = Residuals(values, predicted, rows.target, rows.counts, floor)
+        return at if self._is_exact(at) else at._replace(floor=max(floor, self._resolution))
+
+    def _is_exact(self, at: Residuals) -> bool:
+        return bool(at.counts @ at.values**2 <= at.counts.sum() * (self.precision * self._size) ** 2)
+
+    def scatter(self, at: Residuals) -> Scatter:
+        return likeliest(self.loss.candidates(self.data.known_errors), at, self.loss.sets_rows_aside)
+
+    def weights(self, scatter: Scatter, at: Residuals, rows: Dataset) -> Floats:
+        weights: Floats = scatter.kept(at).counts * rows.precisions / scatter.noise.spreads(at) ** 2
+        return weights
+
+    def on_all_rows(self, tree: Tree, scatter: Scatter) -> tuple[Scatter, Residuals]:
+        """Under the noise model that the sample gave."""
+        at = self.residuals(tree, self.data)
+        if self.sample is self.data:
+            return scatter, at
+        return likeliest([scatter.noise], at, self.loss.sets_rows_aside, settled=True), at
+
+    def describe(self, tree: Tree) -> Description:
+        """With the constants as they are. The length is infinite if the formula is not finite on every row."""
+        tree = numbered(tree)
+        if (key := tree["value"].tobytes() + tree["op"].tobytes() + tree["slot"].tobytes()) not in self._described:
+            with np.errstate(all="ignore"):
+                found = self._describe(tree)
+            if len(self._described) >= 64:
+                self._described.pop(next(iter(self._described)))
+            self._described[key] = found if found.nats < math.inf else found._replace(nats=math.inf)
+        return self._described[key]
+
+    def _describe(self, tree: Tree) -> Description:
+        rows, expr, constants = self.sample, nest(tree), constants_of(tree)
+        at = self.residuals(tree, rows)
+        scatter = self.scatter(at)
+        weights = self.weights(scatter, at, rows)
+        slopes = jacobian(tree, rows.inputs) * np.sqrt(weights)[:, None]
+        gram = slopes.T @ slopes
+        plain = Description(tree, math.inf, scatter, at, weights, slopes, gram * np.nan, None, self._is_exact(at))
+        if not np.isfinite(gram.sum() + scatter.nats):
+            return plain
+
+        prices, structure = self._prices(constants, gram, weights), self._structure(expr)
+        if plain.is_exact:  # the data cannot tell exact formulas apart, so the one that is shortest to write wins
+            structure = COST_PER_NODE * len(tree) + structure / 20
+        plain = plain._replace(nats=structure + prices.sum(), covariance=inverse(gram))
+        block = None if plain.is_exact else block_in(expr, self.origins)
+        readings = [plain] if block is None else [plain, self._as_block(plain, block, gram, prices)]
+        found = min(map(self._with_rows, readings), key=lambda reading: reading.nats)
+        if rows is self.data:
+            return found
+        beyond = self.on_all_rows(tree, scatter)[0].nats - scatter.nats
+        return found._replace(nats=found.nats + beyond + len(constants) / 2 * math.log(len(self.data) / len(rows)))
+
+    def _prices(self, constants: Floats, gram: Floats, weights: Floats) -> Floats:
+        """The logarithm of each constant's effect in standard errors, taken as no less than the whole signal.
+
+        So a frequency, or two terms that cancel, cost more than a slope. A place is stated from its input's origin.
+        """
+        target, sizes = self.sample.target, np.abs(constants)
+        signal = math.sqrt(weights @ (target - weights @ target / weights.sum()) ** 2)
+        for origin in filter(None, self.origins):
+            sizes = np.minimum(sizes, np.abs(np.abs(constants) - abs(origin)))
+        prices: Floats = np.log(np.maximum(sizes * np.sqrt(gram.diagonal()), max(signal, math.e)))
+        return prices
+
+    def _structure(self, expr: Expr) -> float:
+        centred = set()
+
+        def bare(*node: object) -> Expr:
+            part = Expr(*node)  # type: ignore[arg-type]
+            if part.operands and (column := column_of(part, self.origins)) is not None:
+                centred.add(column)
+                return variable(column)
+            return part
+
+        expr = fold(flatten(expr), bare) if any(self.origins) else expr
+        inputs = self.sample.inputs[:: -(-len(self.sample) // _WAVE_ROWS)]
+        return cost_of(expr, inputs, self.prior) + self.prior.origin * len(centred)
+
+    def _as_block(self, plain: Description, block: Block, gram: Floats, prices: Floats) -> Description:
+        units = np.ones(len(gram))
+        units[block.slots] = self.spreads[block.columns]
+        effects = (constants_of(plain.tree) * units)[block.slots]
+        nats, precision = block_nats(gram / units / units[:, None], effects, block.slots, self.sample.counts.sum())
+        nats += self.prior.block + choice_nats(len(effects), len(self.origins))
+        nats += self._structure(block.rest) + np.delete(prices, block.slots).sum()
+        gram = gram.copy()
+        gram[block.slots, block.slots] += precision * units[block.slots] ** 2
+        return plain._replace(nats=nats, covariance=inverse(gram), block=block)
+
+    def _with_rows(self, found: Description) -> Description:
+        """Left out of the fit, a row of leverage h has 1/(1 - h) times its residual, and that times the variance."""
+        if found.is_exact or not len(found.covariance):
+            return found._replace(nats=found.nats + found.scatter.nats)
+        at = found.residuals
+        leverages = np.einsum("ij,ij->i", found.slopes @ found.covariance, found.slopes) / np.maximum(at.counts, 1)
+        spare = 1 - leverages.clip(0, 1 - 1e-9)
+        if found.block is not None:  # its price has paid for its effects already, but not for uneven leverage
+            slots = found.block.slots
+            fitted = np.vdot(found.slopes @ found.covariance[:, slots], found.slopes[:, slots])
+            spare /= max(1 - fitted / at.counts.sum(), 1e-9)
+        widened = at._replace(values=at.values / np.sqrt(spare))
+        scatter = likeliest([found.scatter.noise], widened, bool(found.scatter.wild.any()), settled=True)
+        return found._replace(nats=found.nats + scatter.nats - 0.5 * at.counts @ np.log(spare))

@@ -1,0 +1,158 @@
+"""The review: each promising formula is fitted with its own noise model, vetted, and given its description length."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.tree import Floats, Ints, Tree, constant, flatten, nest, summands
+from hgsfi_dist.fitting.description import Description, Evidence
+from hgsfi_dist.fitting.refitting import is_least_squares, refitted, working
+from hgsfi_dist.methods.frontier import refinements
+from hgsfi_dist.methods.frontier.language import Language
+from hgsfi_dist.methods.frontier.lens import Lens
+from hgsfi_dist.methods.frontier.plain import plain_models
+from hgsfi_dist.methods.frontier.shortlist import Shortlist
+from hgsfi_dist.methods.frontier.vetting import Vetting
+from hgsfi_dist.methods.frontier.writing import Writing
+
+_MOST_AT_ONCE = 6
+_WITHIN_REACH = 12.0  # nats behind the leader that a refinement may make up, or more for each constant of an exact fit
+_SURELY_PLAINEST = 10  # nodes
+_MOST_KEPT = 48
+_LITTLE_LEFT = 1e-3  # a formula that leaves this share of the variance has no room for many small effects
+
+
+class Review:
+    def __init__(self, evidence: Evidence, language: Language, starts: Sequence[Tree]) -> None:
+        self.evidence, self.language = evidence, language
+        self.writing, self.vetting = Writing(evidence, language), Vetting(evidence, language)
+        self._pool: dict[bytes, Description] = {}  # by form
+        self._has_plain_models = False
+        self.leader: Description | None = None
+        self.with_block: Description | None = None  # the best that has one
+        self.starts = [found for tree in starts if (found := self.consider(tree, None))]
+
+    @property
+    def ranking(self) -> list[Description]:
+        return sorted(self._pool.values(), key=lambda found: found.nats)
+
+    def look_through(self, shortlist: Shortlist) -> None:
+        best = None
+        for _ in range(_MOST_AT_ONCE):
+            if (waiting := shortlist.next_for_review()) is None:
+                break
+            tree, structure, promise = waiting
+            found = self._consider_as_seen(tree, shortlist.lens)
+            shortlist.note_review(structure, promise, found and found.nats)
+            if found and (best is None or found.nats < best.nats):
+                best = found
+            if found and self._may_lead(found):
+                self._refine(found)
+        if best and best.block is None and best.nats < self._least + 4 * _WITHIN_REACH:
+            self._add_block(best)
+        self.add_plain_models()
+
+    def add_plain_models(self) -> None:
+        """Once. A search can miss them among the many formulas that fit a little better."""
+        if self._has_plain_models or (self.leader and self.leader.is_exact and not _may_be_plain(self.leader.tree)):
+            return
+        self._has_plain_models = True
+        for weights in (None, *(() if self._leading_weights() is None else [self._leading_weights()])):
+            mean = self.consider(flatten(constant(1.0)), weights)
+            for tree in plain_models(self.evidence, self.language, weights):
+                self.consider(tree, weights)
+        if mean:
+            self._add_block(mean, always=True)
+
+    @property
+    def _least(self) -> float:
+        return self.leader.nats if self.leader else math.inf
+
+    def _may_lead(self, found: Description) -> bool:
+        return found.nats < self._least + _WITHIN_REACH * (1 + 3 * found.is_exact * len(found.covariance))
+
+    def _leading_weights(self) -> Floats | None:
+        return self._weights_of(self.leader) if self.leader else None
+
+    def _weights_of(self, found: Description) -> Floats | None:
+        if is_least_squares(found.scatter):
+            return None
+        return working(found.scatter, found.residuals, self.evidence.sample, 1.0)[1]
+
+    def _consider_as_seen(self, tree: Tree, lens: Lens) -> Description | None:
+        """A centred input is tried from its round origin, and from a fitted one."""
+        trees = [lens.in_inputs(tree, tuple(self.evidence.origins))]
+        if lens.baseline is not None:
+            return self._add_block_to(trees[0], lens.weights)
+        if set(lens.kind.centred) & set(tree["slot"][tree["op"] == Op.VARIABLE].tolist()):
+            trees.append(lens.in_inputs(tree, lens.origins, fitted=True))
+        return _best([self.consider(tree, lens.weights) for tree in trees])
+
+    def consider(self, tree: Tree, weights: Floats | None, as_block: bool = False) -> Description | None:
+        """The formula once it is tidied and fitted, if it may be offered."""
+        found = refitted(self.evidence, tree if as_block else self.writing.tidy(tree), weights, as_block)
+        if found.nats < math.inf and (moved := refinements.with_steps_moved(found, self.evidence)) is not None:
+            found = refitted(self.evidence, moved, weights, as_block)
+        return self.admit(found)
+
+    def admit(self, found: Description) -> Description | None:
+        if not self.vetting.allows(found):
+            return None
+        held = np.where(found.tree["slot"] < 0, found.tree["value"], 0.0)
+        form = found.tree["op"].tobytes() + found.tree["slot"].tobytes() + held.tobytes()
+        self._pool[form] = _best([found, self._pool.get(form)]) or found
+        if len(self._pool) > _MOST_KEPT:
+            del self._pool[max(self._pool, key=lambda key: self._pool[key].nats)]
+        self.leader = _best([self.leader, found])
+        if found.block is not None:
+            self.with_block = _best([self.with_block, found])
+        return found
+
+    def _refine(self, found: Description) -> None:
+        """Ties and holds its constants one at a time, while that shortens it."""
+        for other in map(self.writing.tidy, refinements.with_other_kinks(found.tree)):
+            if len(other) < len(found.tree):
+                self.consider(other, self._weights_of(found))
+        while self.language.settings.snapping and found.block is None:
+            trees = [refinements.tied(found, self.evidence), *refinements.held(found, self.evidence)]
+            tried = (self.consider(tree, self._weights_of(found)) for tree in trees if tree is not None)
+            better = next((other for other in tried if other and other.nats < found.nats), None)
+            if better is None or len(better.covariance) >= len(found.covariance):
+                return
+            found = better
+
+    @cached_property
+    def _effect_columns(self) -> Ints:
+        return refinements.effect_columns(self.evidence)
+
+    def _add_block(self, found: Description, always: bool = False) -> None:
+        rows = self.evidence.sample
+        left = np.var(rows.target - found.residuals.predicted) / (np.var(rows.target) or 1.0)
+        is_linear = all(term.op == Op.CONSTANT for _, term in summands(nest(found.tree)))
+        if always or (left > _LITTLE_LEFT and not is_linear):
+            self._add_block_to(found.tree, self._weights_of(found))
+
+    def _add_block_to(self, tree: Tree, weights: Floats | None) -> Description | None:
+        """With all inputs, and then with only those that tell."""
+        columns, tried = self._effect_columns, []
+        for least in 1.0, 2.0, math.inf:
+            if not self.language.adds or (whole := refinements.with_block(tree, columns, self.evidence)) is None:
+                break
+            found = refitted(self.evidence, whole, weights, shrunk=True)
+            tried.append(self.admit(found))
+            if found.block is None or len(fewer := refinements.telling_columns(found, least)) == len(columns):
+                break
+            columns, weights = fewer, self._weights_of(found)
+        return _best(tried)
+
+
+def _may_be_plain(tree: Tree) -> bool:
+    """Whether an exact formula could be a plain model in disguise."""
+    return len(set(tree["slot"][tree["op"] == Op.VARIABLE].tolist())) == 1 and len(tree) > _SURELY_PLAINEST
+
+
+def _best(found: Sequence[Description | None]) -> Description | None:
+    return min(filter(None, found), key=lambda one: one.nats, default=None)

@@ -1,0 +1,108 @@
+"""The best genomes that the epochs found through one lens, refitted on the same rows."""
+
+import math
+
+import numpy as np
+
+from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.fitting.description import Evidence
+from hgsfi_dist.fitting.refitting import THOROUGH, unit_weights
+from hgsfi_dist.fitting.soundness import Flaw, Probes, reach_of
+from hgsfi_dist.methods.frontier.archive import Archive
+from hgsfi_dist.methods.frontier.arena import Arena, Brood, widened
+from hgsfi_dist.methods.frontier.language import Language
+from hgsfi_dist.methods.frontier.lens import Lens
+from hgsfi_dist.methods.meter import Meter
+from hgsfi_dist.structure.genes import Genomes
+
+_DEPTH = 3
+_CLEARLY = 0.5  # nats
+_MARGIN = 7.0  # nats by which a promise may fall short of the best one's, and still be worth a review
+
+
+class Shortlist:
+    def __init__(self, lens: Lens, evidence: Evidence, language: Language, probes: Probes, meter: Meter) -> None:
+        rows = lens.shows(evidence.sample)
+        weights = rows.counts * rows.precisions if lens.weights is None else lens.weights
+        self.lens, self.rounding = lens, evidence.rounding
+        self.arena = Arena(rows, unit_weights(rows.target, weights), language, meter)
+        self.checker = probes._replace(points=probes.points - lens.origins, bounds=reach_of(rows.target)).checker()
+        # Flawed genomes are kept apart, so that they crowd out no others. The rows may show that a pole is real.
+        self._sound, self._flawed = Archive(_DEPTH, self.rounding**2), Archive(1, self.rounding**2)
+        self._exact_error = evidence.precision**2
+        self._refused: set[int] = set()
+        self._best_reviewed = math.inf, math.inf  # its description length, and its promise
+        self._promise = math.inf
+        self.exact_cost: float | None = None  # of the most promising genome, if that is exact
+
+    def confirm(self, drafts: Genomes) -> Tree | None:
+        """Fit and admit an epoch's proposals. Returns the most promising genome's tree if it is clearly better."""
+        if not len(genomes := self.arena.finished(drafts)):
+            return None
+        genomes, traits = self.arena.fit(genomes, THOROUGH)
+        usable = (traits["error"] < math.inf) & np.array(
+            [key not in self._refused for key in traits["structure"].tolist()], bool
+        )
+        genomes, traits = genomes[usable], traits[usable]
+        is_sound = self.checker.flaws(self.arena.written(genomes, plain=True)[0]) == Flaw.NONE
+        for archive, marks in (self._sound, is_sound), (self._flawed, ~is_sound):
+            if marks.any():
+                archive.admit(Brood(genomes[marks], traits[marks]))
+        contenders = [(self._promises(archive), archive) for archive in (self._sound, self._flawed)]
+        promises, archive = min(contenders, key=lambda pair: pair[0].min(initial=math.inf))
+        if not promises.min(initial=math.inf) < self._promise - _CLEARLY:
+            return None
+        best = int(promises.argmin())
+        self._promise, (error, cost) = promises[best], archive.traits[["error", "cost"]][best].tolist()
+        self.exact_cost = cost if error <= self._exact_error else None
+        return self._tree(archive, best)
+
+    @property
+    def estimate(self) -> float:
+        """Of the most promising genome's description length, under constant noise."""
+        rows = self.arena.data
+        mean_square = float(np.average(rows.precisions * rows.target**2, weights=rows.counts)) or 1.0
+        return self._promise + rows.counts.sum() / 2 * math.log(2 * math.pi * math.e * mean_square)
+
+    def _promises(self, archive: Archive) -> Floats:
+        return self.arena.promise(archive.traits)
+
+    def _tree(self, archive: Archive, place: int) -> Tree:
+        return self.arena.written(archive.genomes[place : place + 1], plain=True)[0].nodes.copy()
+
+    def next_for_review(self) -> tuple[Tree, int, float] | None:
+        """The tree, structure and promise of the best genome that is yet to be reviewed, if it has a chance."""
+        waiting = [
+            (promise, flawed, place)
+            for flawed, archive in enumerate((self._sound, self._flawed))
+            for place, promise in enumerate((self._promises(archive) + flawed * self._doubt(archive)).tolist())
+            if not archive.traits["proposed"][place]
+        ]
+        promise, flawed, place = min(waiting, default=(math.inf, 0, 0))
+        if not promise < self._best_reviewed[1] + _MARGIN:
+            return None
+        archive = self._flawed if flawed else self._sound
+        archive.traits["proposed"][place] = True
+        return self._tree(archive, place), int(archive.traits["structure"][place]), promise
+
+    def _doubt(self, archive: Archive) -> Floats:
+        """A flawed genome is seldom right, unless it is exact. Each refusal makes that less likely still."""
+        return np.where(archive.traits["error"] <= self._exact_error, 0.0, _MARGIN + len(self._refused))
+
+    def note_review(self, structure: int, promise: float, length: float | None) -> None:
+        """A length of None says that it may not be offered."""
+        if length is not None:
+            self._best_reviewed = min(self._best_reviewed, (length, promise))
+            return
+        self._refused.add(structure)
+        for archive in self._sound, self._flawed:
+            archive.keep(archive.traits["structure"] != structure)
+        if promise <= self._promise + _CLEARLY:
+            self._promise, self.exact_cost = math.inf, None
+
+    def front(self) -> list[Tree]:
+        """The sound genomes that no other beats on both cost and error."""
+        return [self._tree(self._sound, place) for place in np.flatnonzero(self._sound.ranks == 0)]
+
+    def drafts(self) -> Genomes:
+        return widened(np.concatenate([self._sound.genomes, self._flawed.genomes]))

@@ -1,0 +1,176 @@
+"""Puts a formula as a person would write it, with the same values and no further fitted constants."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.simplify import Algebra, for_readers
+from hgsfi_dist.expression.terms import Fitted, Terms
+from hgsfi_dist.expression.tree import (
+    FIXED,
+    FREE,
+    Expr,
+    Tree,
+    apply,
+    constant,
+    constants_of,
+    flatten,
+    nest,
+    numbered,
+    rewritten,
+    sum_of,
+    summands,
+    unnumbered,
+    variable,
+)
+from hgsfi_dist.fitting.description import Evidence
+from hgsfi_dist.fitting.origins import column_of, counted_from
+from hgsfi_dist.fitting.shrinkage import block_in
+from hgsfi_dist.methods.frontier.language import Language
+from hgsfi_dist.methods.tidying import if_same
+
+_CHECKED_ROWS = 64
+
+
+class Writing:
+    def __init__(self, evidence: Evidence, language: Language) -> None:
+        self._columns, self._origins, self._ops = evidence.data.columns, evidence.origins, language.ops
+        inputs = evidence.sample.inputs[:: -(-len(evidence.sample) // _CHECKED_ROWS)]
+        # Algebra must not multiply out (x - origin), so that is an input of its own, after the others.
+        self._inputs = np.hstack([inputs, inputs - self._origins])
+        self._positive = {place for place, column in enumerate(self._columns) if column.low > 0}
+        self._positive |= {len(self._columns) + place for place, c in enumerate(self._columns) if c.low > c.origin}
+
+    def tidy(self, tree: Tree, as_block: bool = False) -> Tree:
+        """A block's terms stay apart, and lead."""
+        expr = nest(numbered(tree))
+        if not as_block or (block := block_in(expr, self._origins)) is None:
+            return self._tidy(tree)
+        values = constants_of(numbered(tree))[block.slots] * block.signs
+        effects = [
+            (math.copysign(1, c), apply(Op.MUL, constant(abs(c)), x)) for c, x in zip(values, block.bases, strict=True)
+        ]
+        terms = [*effects, *summands(nest(self._tidy(flatten(block.rest))))]
+        first = next((term for term in terms if term[0] > 0), terms[0])
+        terms.remove(first)
+        return flatten(sum_of([first, *terms]))
+
+    def _tidy(self, tree: Tree) -> Tree:
+        tree = unnumbered(tree)
+        if any(self._origins):
+            tree = rewritten(tree, self._centred)
+        if Op.SQUARE in tree["op"] and {Op.SUB, Op.POW} <= set(self._ops):
+            tree = rewritten(tree, self._with_square_completed)
+        tree = if_same(for_readers(tree, self._inputs, self._positive, self._ops), tree, self._inputs)
+        return flatten(self._uncentred(nest(tree))) if any(self._origins) else tree
+
+    def _centred(self, part: Expr) -> Expr:
+        match part:
+            case Expr(Op.ADD | Op.SUB, (Expr(Op.VARIABLE, slot=column), Expr(Op.CONSTANT) as number)) if column < len(
+                self._origins
+            ):
+                origin, own = self._origins[column], variable(len(self._origins) + column)
+                if column_of(part, self._origins) is not None:
+                    return own
+                place = number.value if part.op == Op.SUB else -number.value
+                if number.slot == FREE and abs(place - origin) < abs(origin) / 2:
+                    return apply(Op.SUB, own, constant(place - origin))
+        return part
+
+    def _uncentred(self, part: Expr) -> Expr:
+        """A centred input beside a fitted number is counted from that place, as in (x - 780.24)."""
+        width = len(self._origins)
+        match list(summands(part)):
+            case [(sign, Expr(Op.VARIABLE, slot=own)), (other, Expr(Op.CONSTANT, value=value, slot=slot))] | [
+                (other, Expr(Op.CONSTANT, value=value, slot=slot)),
+                (sign, Expr(Op.VARIABLE, slot=own)),
+            ] if own >= width and slot == FREE:
+                place = self._origins[own - width] - sign * other * value
+                return (
+                    counted_from(own - width, place, FREE)
+                    if sign > 0
+                    else apply(Op.SUB, constant(place), variable(own - width))
+                )
+        if part.op == Op.VARIABLE and part.slot >= width:
+            return counted_from(part.slot - width, self._origins[part.slot - width])
+        return part._replace(operands=tuple(map(self._uncentred, part.operands)))
+
+    def _with_square_completed(self, part: Expr) -> Expr:
+        """exp(a*x**2 + b*x) and 1/(a*x**2 + b*x + c) show their centre, if it lies among the rows."""
+        if part.op not in (Op.EXP, Op.DIV) or len(list(summands(part.operands[-1]))) < 2:
+            return part
+        algebra = Algebra()
+        terms: Terms = algebra.terms(flatten(part.operands[-1]))
+        for factors, a in terms.items():
+            if len(factors) != 1 or factors[0][0].op != Op.VARIABLE or factors[0][1] != 2:
+                continue
+            x, linear = factors[0][0], ((factors[0][0], 1.0),)
+            if not isinstance(b := terms.get(linear), Fitted):
+                continue
+            centre, column = -b / (2 * a), self._columns[x.slot % len(self._columns)]
+            level = terms.get((), 0.0) - a * centre**2
+            is_peak = a < 0 and abs(level) < 600 if part.op == Op.EXP else len(terms) == 3 and a * level > 0
+            if is_peak and column.low < centre + column.origin * (x.slot >= len(self._columns)) < column.high:
+                others = {key: value for key, value in terms.items() if key not in (factors, linear, ())}
+                square = apply(Op.SQUARE, apply(Op.SUB, x, constant(centre)))
+                if part.op == Op.DIV:
+                    return apply(
+                        Op.DIV,
+                        apply(Op.MUL, constant(1 / a), part.operands[0]),
+                        apply(Op.ADD, square, constant(level / a)),
+                    )
+                argument = apply(Op.ADD, apply(Op.MUL, constant(a), square), algebra.writer.sum(others))
+                return apply(Op.MUL, constant(math.exp(level)), apply(Op.EXP, argument))
+        return part
+
+    def with_widths(self, tree: Tree) -> Tree:
+        """Peaks as h*exp(-((x - c)/w)**2) and h/(1 + ((x - c)/w)**2)."""
+        return rewritten(unnumbered(tree), _with_width) if {Op.SUB, Op.DIV, Op.POW} <= set(self._ops) else tree
+
+
+def _first(product: Expr) -> Expr:
+    return _first(product.operands[0]) if product.op == Op.MUL else product
+
+
+def _with_first(product: Expr, number: Expr) -> Expr:
+    return (
+        apply(Op.MUL, _with_first(product.operands[0], number), product.operands[1]) if product.op == Op.MUL else number
+    )
+
+
+def _is_distance(expr: Expr) -> bool:
+    leaves = sorted((term.op, term.slot == FIXED) for _, term in summands(expr))
+    return leaves == [(Op.CONSTANT, False), (Op.VARIABLE, False)]
+
+
+def _in_widths(terms: Sequence[tuple[float, Expr]], wanted: float) -> list[tuple[float, Expr]]:
+    """Each term c*(x - m)**2 of the wanted sign becomes ((x - m)/w)**2."""
+    written = []
+    for sign, term in terms:
+        match term:
+            case Expr(Op.MUL, (Expr(Op.CONSTANT) as c, Expr(Op.SQUARE, (distance,)))) if (
+                c.slot == FREE and sign * c.value * wanted > 0 and _is_distance(distance)
+            ):
+                sign, term = wanted, apply(Op.SQUARE, apply(Op.DIV, distance, constant(abs(c.value) ** -0.5)))
+        written.append((sign, term))
+    return written
+
+
+def _with_width(part: Expr) -> Expr:
+    terms = list(summands(part.operands[-1])) if part.op in (Op.EXP, Op.DIV) else []
+    if part.op == Op.DIV and len(terms) == 2:
+        height = _first(part.operands[0])
+        match terms:
+            case [(1, Expr(Op.SQUARE, (distance,))), (1, Expr(Op.CONSTANT) as c)] if (
+                _is_distance(distance) and c.value > 0 and c.slot == height.slot == FREE
+            ):
+                width = apply(Op.SQUARE, apply(Op.DIV, distance, constant(c.value**0.5)))
+                return apply(
+                    Op.DIV,
+                    _with_first(part.operands[0], constant(height.value / c.value)),
+                    apply(Op.ADD, constant(1.0, FIXED), width),
+                )
+    written = _in_widths(terms, -1.0 if part.op == Op.EXP else 1.0)
+    return part if written == terms else part._replace(operands=(*part.operands[:-1], sum_of(written)))

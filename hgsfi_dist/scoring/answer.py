@@ -1,0 +1,65 @@
+"""From rows, settings and a seed to a model. The command and the estimator both come this way."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.expression.printing import spell
+from hgsfi_dist.expression.tree import Tree, constants_of
+from hgsfi_dist.fitting.description import Evidence
+from hgsfi_dist.fitting.model import Model, fresh_names
+from hgsfi_dist.fitting.uncertainty import model_of
+from hgsfi_dist.kernels import fits
+from hgsfi_dist.methods.meter import Meter
+from hgsfi_dist.methods.protocol import Method, Outcome
+from hgsfi_dist.settings import Settings
+from hgsfi_dist.structure import reading
+
+
+class FrontEntry(NamedTuple):
+    tree: Tree  # with its constants numbered
+    description_length: float
+    chosen: bool
+
+    def record(self, names: Sequence[str]) -> dict[str, Any]:
+        constants = tuple(constants_of(self.tree).tolist())
+        return {
+            "formula": spell(self.tree, names),
+            "size": len(self.tree),
+            "chosen": self.chosen,
+            "form": spell(self.tree, names, constants=fresh_names(len(constants), names)),
+            "constants": constants,
+            "description_length": self.description_length if self.description_length < math.inf else None,
+        }
+
+
+class Answer(NamedTuple):
+    model: Model
+    front: list[FrontEntry]  # smallest first; the model stands for its own size
+    outcome: Outcome
+    cpu_seconds: float  # of the search alone
+
+
+def prepare(method: Method) -> None:
+    """Compile or load all that a run needs for this method."""
+    fits.prepare()
+    reading.prepare()
+    method.engine().prepare()
+
+
+def search_for(method: Method, data: Dataset, settings: Settings, seed: int, meter: Meter, merged: bool) -> Answer:
+    """With `merged`, neither the order of the rows nor the way that their repeats are given changes the result."""
+    rows, places = data.merged() if merged else (data, np.arange(len(data)))
+    outcome = method.engine().search(rows, settings, seed, meter)
+    cpu_seconds, evidence = meter.cpu_seconds, outcome.evidence or Evidence(rows)
+    model = model_of(evidence, outcome.tree)
+    if model.wild_rows:
+        model = replace(model, wild_rows=tuple(np.flatnonzero(np.isin(places, model.wild_rows)).tolist()))
+    trees = {len(tree): tree for tree in (*outcome.front, outcome.tree)}
+    described = ((evidence.describe(trees[size]), size == len(outcome.tree)) for size in sorted(trees))
+    front = [FrontEntry(found.tree, found.nats, chosen) for found, chosen in described]
+    return Answer(model, front, outcome, cpu_seconds)
