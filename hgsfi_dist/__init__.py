@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from hgsfi_dist.errors import InputError
 
-__all__ = ["FormulaFit", "InputError", "Report", "SymbolicRegressor", "fit_formula", "load_results"]
+__all__ = ["FormulaFit", "InputError", "Report", "SymbolicRegressor", "fit_formula", "load_results", "read_table"]
 
 if TYPE_CHECKING:
     from hgsfi_dist.analysis.page.notebook import Report
+    from hgsfi_dist.data.reading.frame import read_table
     from hgsfi_dist.estimator import SymbolicRegressor
     from hgsfi_dist.fitting.formula import FormulaFit, fit_formula
     from hgsfi_dist.loading import load_results
@@ -20,6 +21,7 @@ else:
         "FormulaFit": "fitting.formula",
         "fit_formula": "fitting.formula",
         "load_results": "loading",
+        "read_table": "data.reading.frame",
     }
 
     def __getattr__(name):

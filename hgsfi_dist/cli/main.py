@@ -63,6 +63,7 @@ def _batch_or_help(arguments: list[str]) -> int:
         return 0
     command = ["python", "-m", "hgsfi_dist", *arguments]
     job = job_of(flags.words, flags.multirun, flags.config_dir, command)
+    overview.print_skipped_rows(job)
     if flags.dry_run or command_options(flags.words).dry_run:
         overview.print_plan(job.plan)
         return 0

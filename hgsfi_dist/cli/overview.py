@@ -6,8 +6,9 @@ from typing import Any
 from hgsfi_dist.batch.plan import Cell, Plan
 from hgsfi_dist.cli.manual import as_typed
 from hgsfi_dist.methods.registry import differences
+from hgsfi_dist.planning.job import Job
 from hgsfi_dist.planning.options import COMMON
-from hgsfi_dist.text import counted
+from hgsfi_dist.text import counted, printable
 
 _LISTED_CELLS = 500
 
@@ -17,6 +18,11 @@ def headline(plan: Plan) -> str:
     limits = [cell.budget.max_seconds or 0 for cell in plan.cells]
     limit = f", at most {max(limits):g} s each" if all(limits) else ""
     return f"{counted(plan.n_runs, 'run')} of {', '.join(_by_method(plan.cells))} on {problems}{limit}"
+
+
+def print_skipped_rows(job: Job) -> None:
+    for line in dict.fromkeys(f"{table.path}: {note}" for table in job.tables.values() for note in table.notes):
+        print(printable(line))
 
 
 def print_plan(plan: Plan) -> None:

@@ -26,6 +26,7 @@ class UserTable:
     input_letters: tuple[str, ...]  # each input's column in a spreadsheet
     left_out: tuple[tuple[str, str], ...]  # each unused column, and why
     dropped_rows: Ints  # the numbers of the rows dropped for their blanks
+    notes: tuple[str, ...] = ()  # sentences on the other rows that were skipped
 
     def split(self) -> tuple[Dataset, Dataset | None]:
         """The training rows, and the held-out ones if there are any."""

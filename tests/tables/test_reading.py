@@ -7,42 +7,8 @@ import pandas as pd
 import pytest
 
 from hgsfi_dist.data.reading.gathering import MAX_ROWS
-from hgsfi_dist.data.reading.roles import read_table
-from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
-
-PUMP = pd.DataFrame(
-    {
-        "t °C": [-3.25, 0.1, 7.5, 1e-7, 12.0, 20.75],
-        "speed": [950, 1080, 1210, 1340, 1470, 1600],
-        "flow": [1200.5, 1277.75, 1509.5, 1895.75, 2436.5, 1000 / 3],
-    }
-)
-CLEAN = PUMP.to_csv(index=False, lineterminator="\n")
-HEADER, *LINES = CLEAN.splitlines(keepends=True)
-BODY = "".join(LINES)
-SPACED = BODY.replace(",", "  ")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="pump.csv", target="flow", **settings):
-        path = tmp_path / name
-        if content is not None:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(TableSettings(path=str(path), target=target, **settings))
-
-    return read
-
-
-def assert_is_pump(table):
-    assert [name.lower() for name in table.input_columns] == ["t °c", "speed"]
-    np.testing.assert_array_equal(np.column_stack([table.data.inputs, table.data.target]), PUMP)
-
-
-def with_notes(*notes):
-    return PUMP.assign(notes=notes * (len(PUMP) // len(notes))).to_csv(index=False)
-
+from tests.tables.pump import BODY, CLEAN, HEADER, LINES, PUMP, SPACED, assert_is_pump, with_notes
 
 SAME = {
     "clean": CLEAN,
@@ -63,6 +29,9 @@ SAME = {
     "an index saved twice": PUMP.reset_index().rename(columns={"index": "Unnamed: 0"}).to_csv(),
     "a named index": PUMP.reset_index().to_csv(index=False),
     "thousands commas": re.sub(r",(\d)(\d{3}[.\d]*)", r',"\1,\2"', CLEAN),
+    "Fortran's exponents": CLEAN.replace("1200.5", "1.2005D+03").replace("0.1", "1d-1"),
+    "a space before a quote": with_notes("a, b", "c").replace(',"', ', "'),
+    "inches in the notes": with_notes("pipe", "ok").replace("pipe", 'pipe of 5"'),
     "typographic minus": CLEAN.replace("-", "−"),
     "notes": with_notes("a, b; c", "two\nlines", "典患脸撤"),
     "rare Chinese words": with_notes("典患脸撤", "ok"),
@@ -113,6 +82,7 @@ REFUSED = {
     "a missing cell": (CLEAN.replace("1210,", ""), "row 4 has 2 cells"),
     "a spaced name": ("t °C speed flow\n" + SPACED, "row 2 has 3 cells.*quotes"),
     "an open quote": (CLEAN.replace("7.5", '"7.5'), "quotation mark"),
+    "an open quote in the notes": (with_notes("ok", "x").replace("ok", '"ok', 1), "quotation mark.*line 2"),
     "a second header": (CLEAN + CLEAN, "row 8, column"),
     "a subtotal": (CLEAN + summed("Subtotal") + BODY, "row 8 .* totals"),
     "no header": (BODY, "no row of column names.*data.header_row=0"),
@@ -150,6 +120,16 @@ def test_a_fault_far_down_keeps_its_row_number_and_its_column(read):
     lines[55_000] = "oops,1\n"
     with pytest.raises(InputError, match="row 55004, column 'x': 'oops'"):
         read("Title\n\nx,flow\n" + "".join(lines))
+
+
+def test_irregular_rows_far_down_keep_their_cells_and_numbers(read):
+    lines = [f"{row},{row % 7},ok\n" for row in range(70_000)]
+    lines[33_332:33_335] = ['1,2,"two\n# lines"\n', "\n", "3,4\n"]
+    table = read("x,flow,notes\n" + "".join(lines))
+    assert table.data.inputs[33_331:33_335, 0].tolist() == [33_331, 1, 3, 33_335]
+    assert table.row_numbers[33_331:33_335].tolist() == [33_333, 33_334, 33_336, 33_337]
+    with pytest.raises(InputError, match=r"quotation mark.*line 70003"):
+        read("x,flow,notes\n" + "".join(lines) + '5,6,"open\n7,8,ok\n')
 
 
 def test_a_doubling_series_is_no_totals_row(read):
@@ -232,12 +212,6 @@ def test_parquet_keeps_numbers_and_leaves_out_the_rest(read, tmp_path):
     table = read(None, "pump.parquet")
     assert_is_pump(table)
     assert len(table.left_out) == 6
-
-
-@pytest.mark.parametrize("name", ["pump.xlsx", "pump.parquet"])
-def test_a_damaged_file_is_refused(read, name):
-    with pytest.raises(InputError, match="cannot be read"):
-        read(CLEAN, name)
 
 
 def test_a_table_past_a_limit_is_refused(read):

@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from hgsfi_dist.data.reading.notation import Notation
 from hgsfi_dist.expression.tree import Floats, Ints
@@ -14,8 +16,7 @@ from hgsfi_dist.expression.tree import Floats, Ints
 _BLANK = r"^(|na|n/a|#n/a|<na>|-?nan|null|none)$"
 # A number with something around it: 12 kg, $3.50, (4.2), <0.1. Dates, times and codes such as A12 are not.
 _QUANTITY = r"^[-+−(<>≤≥~≈$€£¥\s]*[.,]?\p{Nd}[\p{Nd}.,'\p{Zs}]*([de][-+]\d+)?([^\p{Nd}]{0,10}|\s*\pL[\pL/^]*\d)$"
-_DOTTED_DATE = r"^\d{1,4}\.\d{1,2}\.\d{2,4}\.?$"
-_TOTAL_LABEL = r"^((grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg)\b"
+_DATE_OR_INTERVAL = r"^\d{1,4}\.\d{1,2}\.\d{2,4}\.?$|^\d{4}-?Q\d$|^\(.*, .*[\])]$"  # 31.1.2024, 2024Q1, (0, 5]
 
 
 class BadCell(NamedTuple):
@@ -26,10 +27,13 @@ class BadCell(NamedTuple):
 @dataclass(eq=False)
 class Column:
     name: str
+    keeps_cells: bool = False
+    hidden: bool = False  # in its workbook
     quantities: int = 0  # cells that are numbers, or were meant to be
     words: int = 0  # the other cells that are not blank
     first_bad: BadCell | None = None  # the first cell that is neither a finite number nor blank
-    total_labels: list[int] = field(default_factory=list)  # the rows where it says Total, or the like
+    cells: list[pd.Series] = field(default_factory=list)  # as the file has them, if they are kept
+    _texts: list[tuple[Ints, pa.Array]] = field(default_factory=list)  # those that are neither number nor blank, by row
     _parts: list[Floats] = field(default_factory=list)
 
     @cached_property
@@ -51,6 +55,8 @@ class Column:
 
     def add_text(self, cells: pa.Array, rows: Ints, notation: Notation) -> None:
         cells = pc.utf8_trim_whitespace(cells)
+        if self.keeps_cells:
+            self.cells.append(pc.if_else(pc.equal(cells, ""), None, cells).to_pandas())
         if notation.mark == ".":
             try:
                 return self.add_numbers(as_floats(cells), rows)
@@ -61,15 +67,36 @@ class Column:
         if len(bad):
             self._note_others(cells.take(bad), rows[bad])
         plain = pc.replace_substring_regex(pc.if_else(numbers, cells, None), f"[{notation.grouping}]", "")
+        plain = pc.replace_substring(pc.ascii_lower(plain), "d", "e")
         plain = pc.replace_substring(pc.replace_substring(plain, notation.mark, "."), "−", "-")
         return self.add_numbers(as_floats(plain), rows)
 
+    def add_no_numbers(self, example: str, rows: Ints, filled: NDArray[np.bool_]) -> None:
+        """Cells of a type that is no quantity, such as dates, however they would be spelled."""
+        if filled.any():
+            self._note_bad(rows[filled.argmax()], example)
+        self.words += int(filled.sum())
+        self._parts.append(np.full(len(rows), np.nan))
+
+    def rows_saying(self, pattern: str) -> Ints:
+        found = [rows[_matching(cells, pattern)] for rows, cells in self._texts]
+        return np.concatenate([np.empty(0, np.int64), *found])
+
+    def words_up_to(self, row: int, count: int) -> tuple[str, list[str]]:
+        """The text in one of the table's last rows, and up to `count` texts before it."""
+        texts: dict[int, str] = {}
+        for rows, cells in self._texts[-2:]:
+            end = int(rows.searchsorted(row, "right"))
+            near = slice(max(0, end - count - 1), end)
+            texts |= dict(zip(rows[near].tolist(), cells[near].to_pylist(), strict=True))
+        return texts.pop(row, ""), list(texts.values())[-count:]
+
     def _note_others(self, cells: pa.Array, rows: Ints) -> None:
         self._note_bad(rows[0], cells[0].as_py())
-        meant = int(np.count_nonzero(_matching(cells, _QUANTITY) & ~_matching(cells, _DOTTED_DATE)))
+        meant = int(np.count_nonzero(_matching(cells, _QUANTITY) & ~_matching(cells, _DATE_OR_INTERVAL)))
         self.quantities += meant
         self.words += len(cells) - meant
-        self.total_labels += rows[_matching(cells, _TOTAL_LABEL)].tolist()
+        self._texts.append((rows, cells))
 
     def _note_bad(self, row: Any, text: str) -> None:
         if self.first_bad is None or row < self.first_bad.row:
@@ -81,6 +108,7 @@ class Grid(NamedTuple):
 
     columns: list[Column]
     row_numbers: Ints
+    notes: tuple[str, ...] = ()  # sentences on what was skipped
 
 
 def as_floats(cells: pa.Array) -> Floats:

@@ -1,7 +1,6 @@
-"""Refusing cells and rows that are not data, with the row, the column and the way out."""
+"""Refusing cells that are not numbers, with the row, the column and the way out."""
 
 from collections.abc import Sequence
-from math import isclose
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,50 +8,8 @@ from numpy.typing import NDArray
 from hgsfi_dist.data.names import listed
 from hgsfi_dist.data.reading.cells import Column, Grid
 from hgsfi_dist.data.reading.notation import is_number, notation_advice
-from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.text import counted
-
-_ROUNDING = 1e-3  # how far a shown total may be from the sum of the shown values
-
-
-def refuse_totals(grid: Grid, target: Column, inputs: Sequence[Column], settings: TableSettings) -> None:
-    rows = grid.row_numbers
-    labelled = np.searchsorted(rows, sorted({row for column in grid.columns for row in column.total_labels}))
-    if len(rows) < 3:
-        return
-    found = _labelled_total(target.values, labelled)
-    if found is None and _ends_in_sum(target.values) and any(_ends_in_sum(column.values) for column in inputs):
-        found = len(rows) - 1
-    # Whoever names a row as the last one means it to be read.
-    if found is not None and rows[found] != settings.last_row:
-        at_end = len(rows) - found <= len(labelled) + 1 and found > 0
-        way_out = f"set data.last_row={rows[found] - 1} to leave it out" if at_end else "remove it"
-        if found == len(rows) - 1:
-            way_out += f", or to {rows[found]} if it is data"
-        raise InputError(f"row {rows[found]} looks like a totals row; {way_out}")
-
-
-def _labelled_total(values: Floats, labelled: NDArray[np.intp]) -> int | None:
-    """A row labelled Total or Mean that is one. The word alone might be a category."""
-    plain = np.delete(values, labelled)
-    total, start = float(np.nansum(plain)), 0
-    for position in labelled.tolist():
-        block = float(np.nansum(values[start:position])) if position - start > 1 else np.nan
-        summaries = (total, total / max(1, len(plain)), block)
-        if any(isclose(values[position], summary, rel_tol=_ROUNDING) for summary in summaries):
-            return int(position)
-        start = position + 1
-    return len(values) - 1 if labelled.tolist() == [len(values) - 1] else None
-
-
-def _ends_in_sum(values: Floats) -> bool:
-    def adds_up(position: int, tolerance: float) -> bool:
-        return isclose(values[position], np.nansum(values[:position]), rel_tol=tolerance)
-
-    # In a doubling series every value is nearly the sum of those before it.
-    return len(values) > 4 and values[-1] != 0 and adds_up(-1, _ROUNDING) and not adds_up(-2, 10 * _ROUNDING)
 
 
 def refuse_bad_cells(grid: Grid, used: Sequence[Column]) -> None:

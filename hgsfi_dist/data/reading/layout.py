@@ -30,6 +30,11 @@ def is_blank(row: Row) -> bool:
     return not "".join(row).strip()
 
 
+def _is_prose(row: Row, settings: TableSettings) -> bool:
+    """A comment with a space after its mark, which a label such as #12 lacks."""
+    return " ".join(row[:2]).lstrip().startswith(tuple(f"{mark} " for mark in settings.comment_marks))
+
+
 def letter(position: int) -> str:
     """A column's name in a spreadsheet: A, B, ..., Z, AA."""
     return (letter(position // 26 - 1) if position >= 26 else "") + chr(ord("A") + position % 26)
@@ -39,6 +44,8 @@ def find_layout(head: Sequence[Row], settings: TableSettings) -> Layout:
     filled = [(number, row) for number, row in enumerate(head[: settings.last_row], 1) if not is_blank(row)]
     # Titles come first and notes last, so the sample is of the later rows that hold any number.
     rows = [row for _, row in filled if any(map(is_number, row))] or [row for _, row in filled]
+    uncommented = [row for row in rows if not _is_prose(row, settings)]
+    rows = uncommented if len(uncommented) > 2 else rows
     sample = rows[len(rows) // 3 :][-_SAMPLE_ROWS:]
     width = Counter(map(len, sample)).most_common(1)[0][0] if sample else 0
     counts = Counter(position for row in sample for position, cell in enumerate(row) if is_number(cell))
@@ -46,7 +53,7 @@ def find_layout(head: Sequence[Row], settings: TableSettings) -> Layout:
 
     header_row = settings.header_row
     if header_row is None:
-        header_row = _likeliest_header(filled, width, numeric, loosely(settings.target or ""))
+        header_row = _likeliest_header(filled, width, numeric, settings)
     if header_row == 0:
         return Layout(0, [letter(position) for position in range(width)], width, numeric)
     names = dict(filled).get(header_row or 0)
@@ -55,16 +62,19 @@ def find_layout(head: Sequence[Row], settings: TableSettings) -> Layout:
     return Layout(header_row, _aligned([name.strip() for name in names], width, sample), width, numeric)
 
 
-def _likeliest_header(filled: list[tuple[int, Row]], width: int, numeric: tuple[int, ...], target: str) -> int | None:
+def _likeliest_header(
+    filled: list[tuple[int, Row]], width: int, numeric: tuple[int, ...], settings: TableSettings
+) -> int | None:
     """Of the rows above the first data row, the fullest that names the target and is as wide as the data."""
-    ranks = {}
+    ranks, target = {}, loosely(settings.target or "")
     for number, row in filled:
         if numeric and all(position < len(row) and is_number(row[position]) for position in numeric):
             break
         words = sum(bool(cell.strip()) and not is_number(cell) for cell in row)
         names_target = sum(map(bool, row)) > 1 and target in map(loosely, row)
         # Between equals, a title stands above the header and units below it.
-        ranks[number] = (names_target, _fits(row, width), words, number if names_target else -number)
+        plain = row[0] == "#" or not _is_prose(row, settings)
+        ranks[number] = (names_target, _fits(row, width), plain, words, number if names_target else -number)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 

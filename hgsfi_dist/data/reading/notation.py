@@ -8,6 +8,7 @@ from hgsfi_dist.data.reading.settings import DECIMAL_MARKS
 from hgsfi_dist.errors import InputError
 
 _SAFE_GROUPING = " \u00a0\u202f'’"  # none of these can be taken for a decimal mark
+_EXPONENT = "(?:(?:[eE][-+−]?|[dD][-+−])[0-9]+)"  # Fortran writes D and a sign; 3D1 is a code
 
 
 class Notation(NamedTuple):
@@ -22,7 +23,7 @@ class Notation(NamedTuple):
     def pattern(self) -> str:
         """Matches a whole number cell, in Python's regular expressions and in Arrow's."""
         whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{self.grouping}][0-9]{{3}})+)"
-        return f"^[-+−]?(?:{whole}(?:[{self.mark}][0-9]*)?|[{self.mark}][0-9]+)(?:[eE][-+−]?[0-9]+)?$"
+        return f"^[-+−]?(?:{whole}(?:[{self.mark}][0-9]*)?|[{self.mark}][0-9]+){_EXPONENT}?$"
 
 
 _WITH_POINT = re.compile(Notation(".", True).pattern)

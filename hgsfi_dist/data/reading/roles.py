@@ -1,6 +1,5 @@
 """Reading a user's table: which columns and rows are used, and why the others are not."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,21 +7,20 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import check_squarable
-from hgsfi_dist.data.names import aliases, find_name, listed, loosely
+from hgsfi_dist.data.names import aliases, find_name, listed
 from hgsfi_dist.data.reading.cells import Column, Grid
-from hgsfi_dist.data.reading.checks import complete_rows, refuse_bad_cells, refuse_totals
+from hgsfi_dist.data.reading.checks import complete_rows, refuse_bad_cells
 from hgsfi_dist.data.reading.files import read_grid
 from hgsfi_dist.data.reading.layout import letter
+from hgsfi_dist.data.reading.non_inputs import why_no_input
 from hgsfi_dist.data.reading.settings import TableSettings
+from hgsfi_dist.data.reading.summaries import refuse_summaries
 from hgsfi_dist.data.user_table import UserTable, held_out_rows
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats, Ints
 
 MIN_ROWS = 3
 _SIGMA_SIZES = 1e-140, 1e140  # beyond these, sums of 1/σ² overflow or vanish
-
-_SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_\d+|\.\.\.1")
-_COUNTER = re.compile(r"index|idx|id|row|row ?(id|number)|no\.?|nr\.?|#")
 
 # Names the inputs, given the names of all the columns.
 ChooseInputs = Callable[[Sequence[str]], Sequence[str]]
@@ -43,7 +41,7 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
     target, weights, inputs, left_out = _roles(grid.columns, wanted, settings)
     _check_row_count(len(grid.row_numbers), 0)
     used = [target, *inputs, *([weights] if weights else [])]
-    refuse_totals(grid, target, inputs, settings)
+    refuse_summaries(grid, [target, *inputs], settings)
     refuse_bad_cells(grid, used)
     if not inputs:
         reasons = ", ".join(f"{name!r}: {reason}" for name, reason in left_out[:12]) or "it has no others"
@@ -74,6 +72,7 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
         input_letters=tuple(letter(grid.columns.index(column)) for column in inputs),
         left_out=tuple(left_out),
         dropped_rows=grid.row_numbers[~kept],
+        notes=grid.notes,
     )
 
 
@@ -95,29 +94,11 @@ def _roles(
     for position, column in enumerate(columns):
         if column in roles or not (column.name or column.quantities or column.words):
             continue
-        if reason := _why_no_input(column) if wanted is None else "not asked for":
+        if reason := why_no_input(column) if wanted is None else "not asked for":
             left_out.append((column.name or f"column {letter(position)}", reason))
         else:
             inputs.append(column)
     return target, weights, inputs, left_out
-
-
-def _why_no_input(column: Column) -> str | None:
-    if not column.is_numeric:
-        if column.first_bad is None:
-            return "empty"
-        kind = "mostly text" if column.quantities else "text"
-        return f"{kind}, such as {column.first_bad.text[:20]!r} in row {column.first_bad.row}"
-    name, values = loosely(column.name), column.values
-    if not name:
-        return "no name, like a saved index"
-    if _SAVED_INDEX.fullmatch(name) or (_COUNTER.fullmatch(name) and _tells_rows_apart(values)):
-        return "a saved index"
-    return "the same in every row" if values.min() == values.max() else None
-
-
-def _tells_rows_apart(values: Floats) -> bool:
-    return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
 
 
 def _check_row_count(count: int, dropped: int) -> None:

@@ -12,7 +12,7 @@ MAX_TABLES = 100  # in one sweep
 
 @dataclass(frozen=True)
 class TableSettings(Settings):
-    path: str | None = setting(None, "data.path", "Your table: CSV, TSV, spaced text, Excel or Parquet")
+    path: str | None = setting(None, "data.path", "Your table: CSV, TSV, spaced text, a workbook or Parquet")
     target: str | None = setting(None, "data.target", "The column to predict")
     inputs: tuple[str, ...] | None = setting(
         None, "data.inputs", "The columns to predict it from; by default the other numeric ones"
@@ -28,6 +28,13 @@ class TableSettings(Settings):
     )
     first_row: int | None = setting(None, "data.first_row", "The first row to read, as numbered in the file", 1)
     last_row: int | None = setting(None, "data.last_row", "The last row to read, as numbered in the file", 1)
+    comment: str | None = setting(
+        None, "data.comment", "What starts a row to skip; by default # or % or //, and none skips no row"
+    )
+    hidden_rows: str | None = setting(
+        None, "data.hidden_rows", "What to do with the rows that a workbook hides", choices=("skip", "use")
+    )
+    keep_summaries: bool = setting(False, "data.keep_summaries", "Read rows that look like a total or a mean as data")
     separator: str | None = setting(
         None, "data.separator", "What separates the cells of a text file", choices=tuple(SEPARATORS)
     )
@@ -40,3 +47,12 @@ class TableSettings(Settings):
         super().__post_init__()
         if self.weights is not None and self.sigma is not None:
             raise InputError("give data.sigma or data.weights, not both: the weights are 1/σ²")
+        if self.comment is not None and not self.comment.strip():
+            raise InputError("data.comment must be a mark such as #, or none")
+
+    @property
+    def comment_marks(self) -> tuple[str, ...]:
+        """Those that may start a comment."""
+        if self.comment is None:
+            return ("#", "%", "//")
+        return () if self.comment == "none" else (self.comment.strip(),)
