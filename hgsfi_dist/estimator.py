@@ -108,7 +108,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.stop_reason_, self.n_evaluations_ = answer.outcome.stop_reason, meter.evaluations
         # Only text and numbers are kept, so that a pickle holds nothing compiled and no class of ours but this.
         self._front, self._record = front, model.record()
-        self._column_records = [(*column[:1], str(column.kind), *column[2:]) for column in model.columns]
+        self._column_records: list[Any] = [(*column[:1], str(column.kind), *column[2:]) for column in model.columns]
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

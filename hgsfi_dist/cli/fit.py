@@ -85,7 +85,7 @@ def _fit(
 def _show(fit: "FormulaFit", table: "UserTable") -> None:
     from hgsfi_dist.analysis.tables.table import Table
     from hgsfi_dist.analysis.tables.terminal import print_tables
-    from hgsfi_dist.cli.table_text import columns_table, formula_lines, omission_lines, say
+    from hgsfi_dist.cli.table_text import columns_table, formula_lines, noise_lines, omission_lines, say
 
     rows = [
         {"Constant": name, "Value": f"{fit.constants[name]:.10g}", "Standard error": _error_text(error)}
@@ -95,6 +95,7 @@ def _show(fit: "FormulaFit", table: "UserTable") -> None:
     print_tables([Table.of("constants", title, rows)])
     say(_outcome_lines(fit))
     say(formula_lines(fit.formula, fit.model.tree, table))
+    say(noise_lines(fit.model, table))
     print_tables([columns_table(table, fit.model.tree)])
     say(omission_lines(table))
 

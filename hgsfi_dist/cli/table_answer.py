@@ -15,14 +15,12 @@ from hgsfi_dist.analysis.statistics.results import best_of_cells
 from hgsfi_dist.analysis.tables.table import Table, inert
 from hgsfi_dist.analysis.tables.terminal import print_tables
 from hgsfi_dist.batch.plan import Cell
-from hgsfi_dist.cli.table_text import columns_table, formula_lines, omission_lines, say
+from hgsfi_dist.cli.table_text import columns_table, formula_lines, noise_lines, omission_lines, say
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.problems import Sample
 from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
-from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.loading import Batch
 from hgsfi_dist.store.schema import OK
 from hgsfi_dist.text import counted, printable
@@ -38,12 +36,13 @@ def show_answer(batch: Batch, table: UserTable, cells: Sequence[Cell], alone: bo
         say(["", f"No run finished on {source}, so there is no formula."])
         return
     run = best_of_cells(runs).iloc[0]
-    tree = parse(run["formula"], table.data.names)
-    predicted = values_of(tree, table.data.inputs)
+    model = batch.model(run["run_id"])
+    predicted = model.predict(table.data.inputs)
     among = f", the best of {len(runs):,} runs on the training rows" if len(runs) > 1 else ""
     say(["", f"The formula for {table.target_column} in {source} (method {run['method']}{among}):"])
-    say(formula_lines(run["formula"], tree, table))
-    print_tables([columns_table(table, tree)])
+    say(formula_lines(model.formula, model.tree, table))
+    say(noise_lines(model, table))
+    print_tables([columns_table(table, model.tree)])
     say(omission_lines(table))
     _print_errors(predicted, table, problem.sample(0))
     say(["", f"Predictions: {write_predictions(batch.path / f'{stem}.csv', table, predicted)}"])

@@ -87,7 +87,7 @@ class Growing(Noise):
         squares, count = at.counts * at.values**2, at.counts.sum()
         logs = np.log(variances) @ at.counts
         sums = np.stack([(1 / np.sqrt(variances)) @ squares, (1 / variances) @ squares])
-        power, knee = divmod(int((count * np.log(sums) + [[0.5], [1.0]] * logs).argmin()), len(knees))
+        power, knee = divmod(int((count * np.log(sums) + np.outer([0.5, 1.0], logs)).argmin()), len(knees))
         return replace(self, knee=float(knees[knee]) * largest, power=(0.5, 1.0)[power]).rescaled(at)
 
     def __str__(self) -> str:
@@ -189,5 +189,5 @@ LOSSES: dict[str, Callable[[float], tuple[Noise, ...]]] = {
 
 
 def restored(name: str, record: dict[str, float]) -> Noise:
-    kinds = {kind.name: kind for kind in (Noise, *Noise.__subclasses__())}
-    return kinds[name](**record)
+    kinds: list[type[Noise]] = [Noise, *Noise.__subclasses__()]
+    return next(kind for kind in kinds if kind.name == name)(**record)

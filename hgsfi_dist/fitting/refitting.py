@@ -109,7 +109,7 @@ def _ridge(evidence: Evidence, tree: Tree, block: Block, target: Floats, weights
         gram, explained = slopes.T @ slopes, residuals + slopes @ (in_block * scaled)
         if not np.isfinite(gram.sum() + explained.sum()):
             break
-        penalty = in_block * best_precision(gram, explained @ slopes, explained @ explained, count, block.slots)
+        penalty = in_block * best_precision(gram, explained @ slopes, float(explained @ explained), count, block.slots)
         step = inverse(gram + np.diag(penalty)) @ (residuals @ slopes - penalty * scaled)
         before = residuals @ residuals + penalty @ scaled**2
         for trial in (scaled + step / 4**halvings for halvings in range(4)):

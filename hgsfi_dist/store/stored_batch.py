@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import Problem, Sample, from_recipe
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.methods.history import FIGURE_19, History
 from hgsfi_dist.store.files import DamagedFileError, read_parquet, write_parquet
 from hgsfi_dist.store.fitted_rows import read_rows
@@ -99,6 +100,13 @@ class StoredBatch:
         """The rows that a run was given."""
         row = self.row(run_id)
         return self.problem(row["problem_id"]).sample(row["seed"], Disturbance.among(row))
+
+    def model(self, run_id: str) -> Model:
+        """A finished run's formula, with its constants, their covariance, its noise model and its columns."""
+        row = self.row(run_id)
+        if row["formula"] is None:
+            raise InputError(f"run {run_id} failed, so it has no model: {row['error']}")
+        return Model.from_record(row, self.sample(run_id).train.columns)
 
     def read(self, table: str, run_ids: Iterable[str] | None = None) -> pd.DataFrame:
         """The rows of runs, generations or fronts, for all stored runs or for some."""

@@ -21,8 +21,11 @@ _KINDS = {
 }
 
 
+_KIND_COSTS = tuple(_KINDS.get(op, 6.0) for op in Op)
+
+
 class Prior(NamedTuple):
-    kinds: tuple[float, ...] = tuple(_KINDS.get(op, 6.0) for op in Op)  # by opcode
+    kinds: tuple[float, ...] = _KIND_COSTS  # by opcode
     exponents: tuple[tuple[float, ...], ...] = (
         (0.0, 0.6, 0.6, 4.0, 2.8, 3.6, 4.0, 7.5, 1.0),  # of an input
         (0.3, 0.0, 2.4, 1.2, 4.2, 7.5, 5.5, 8.0, 4.0),  # of a bracket
@@ -48,7 +51,7 @@ class Prior(NamedTuple):
 
 PRIOR = Prior()
 # Every part costs the same, and nothing else counts.
-FLAT = Prior(**dict.fromkeys(Prior._fields, 0.0))._replace(
+FLAT = Prior._make([0.0] * len(PRIOR))._replace(
     kinds=(COST_PER_NODE,) * len(Op),
     exponents=((0.0, 0.0, *[COST_PER_NODE] * 7),) * 3,
     simple_coefficient=COST_PER_NODE,

@@ -26,7 +26,7 @@ def assert_same_values(values, tree):
 @settings(seeded, max_examples=120)
 @given(trees(max_leaves=4))
 def test_sympy_gives_the_same_values(tree):
-    function = sympy.lambdify(sympy.symbols(NAMES), to_sympy(tree, NAMES), "numpy")
+    function = sympy.lambdify(sympy.symbols(NAMES), to_sympy(tree, NAMES), ["scipy", "numpy"])
     with np.errstate(all="ignore"):
         assert_same_values(function(*COLUMNS.values()), tree)
 

@@ -4,6 +4,7 @@ import pytest
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.fitting import uncertainty
+from hgsfi_dist.fitting.description import Evidence
 
 
 @pytest.mark.parametrize(("max_work", "tolerance"), [(10**9, 1e-10), (40_000, 0.05)])
@@ -16,5 +17,5 @@ def test_a_long_table_gives_the_textbook_errors_in_blocks_and_from_a_sample(monk
     variance = weights @ noise**2 / (len(x) - 2)
     expected = np.sqrt(variance * np.diag(np.linalg.inv(design.T * weights @ design)))
     data = Dataset(("x",), x[:, None], x + 1 + noise, weights)
-    errors = uncertainty.standard_errors(parse("a*x + b", ["x"], ["a", "b"]), data)
+    errors = uncertainty.model_of(Evidence(data), parse("a*x + b", ["x"], ["a", "b"])).standard_errors
     np.testing.assert_allclose(errors, expected, rtol=tolerance)

@@ -1,7 +1,7 @@
 """Figures of one run: its formula against the data, its front, and its progress."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import lets_plot as lp
@@ -13,32 +13,38 @@ from hgsfi_dist.analysis.statistics.results import Row
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import Problem, TableProblem
-from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.tree import Floats
-from hgsfi_dist.expression.values import values_of
+from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.methods.history import History
 
 _CURVE_POINTS, _GRID_POINTS, _CONTOURS = 120, 24, 10
 _GREY = "#555555"
 
 
-class Model:
-    """A run's formula, on some of the rows that it was fitted to."""
+class Subject:
+    """A run's model, on some of the rows that it was fitted to."""
 
     def __init__(self, problem: Problem, run: Row) -> None:
         self.problem, self.run = problem, run
         self.inputs = [plain(name) for name in column_names(problem)]
         self.target = plain(problem.target_name)
-        self._tree = parse(run.formula, problem.names)
+
+    @cached_property
+    def _data(self) -> Dataset:
+        return self.problem.sample(self.run.seed, Disturbance.among(self.run._asdict())).train
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.from_record(self.run._asdict(), self._data.columns)
 
     def predict(self, inputs: Floats) -> Floats:
         """NaN where the formula is not finite, which leaves a gap in a curve."""
-        values = values_of(self._tree, inputs)
+        values = self.model.predict(inputs)
         return np.where(np.isfinite(values), values, np.nan)
 
     def rows(self) -> tuple[pd.DataFrame, Dataset]:
         """The points to draw, with the largest error always among them, and all training rows."""
-        data = self.problem.sample(self.run.seed, Disturbance.among(self.run._asdict())).train
+        data = self._data
         predicted = self.predict(data.inputs)
         worst = np.nan_to_num(np.abs(data.target - predicted)).argmax()
         shown = np.union1d(thinned(len(data)), [worst])
@@ -58,9 +64,9 @@ def fit_figures(problem: Problem, row: Row, run: Row, stem: str) -> Iterator[Fig
         views[0] = ("fit", "Observed against predicted", _parity)
     if len(problem.names) == 2:
         views += [("surface", "Predicted surface and observed points", _surface), ("errors", "Errors", _errors)]
-    model = Model(problem, run)
+    subject = Subject(problem, run)
     for name, title, draw in views:
-        yield Figure(f"{stem}-{name}-{row.method}", f"{title}: run {run.run} of {row.setting}", partial(draw, model))
+        yield Figure(f"{stem}-{name}-{row.method}", f"{title}: run {run.run} of {row.setting}", partial(draw, subject))
 
 
 def front_figure(fronts: Mapping[str, pd.DataFrame], stem: str) -> Iterator[Figure]:
@@ -91,50 +97,52 @@ def _near(values: Floats, target: Floats) -> Floats:
     return values.clip(target.min() - reach, target.max() + reach)
 
 
-def _curve(model: Model) -> Any:
-    points, data = model.rows()
+def _curve(subject: Subject) -> Any:
+    points, data = subject.rows()
     x = np.union1d(_span(data.inputs[:, 0], _CURVE_POINTS), points["x"])
-    y = _near(model.predict(x[:, None]), data.target)
-    layers = _dots(points, "x", "observed") + lp.labs(x=model.inputs[0], y=model.target)
+    y = _near(subject.predict(x[:, None]), data.target)
+    layers = _dots(points, "x", "observed") + lp.labs(x=subject.inputs[0], y=subject.target)
     if np.isnan(np.diff(y)).all():  # no two neighbours to join
         return layers
     return layers + lp.geom_line(lp.aes("x", "y"), data={"x": x, "y": y}, color=COLOURS[1], size=0.8)
 
 
-def _parity(model: Model) -> Any:
+def _parity(subject: Subject) -> Any:
     ideal = lp.geom_abline(slope=1, intercept=0, color=COLOURS[1])
-    labels = lp.labs(x=f"Predicted {model.target}", y=f"Observed {model.target}")
-    return ideal + _dots(model.rows()[0], "predicted", "observed") + labels
+    labels = lp.labs(x=f"Predicted {subject.target}", y=f"Observed {subject.target}")
+    return ideal + _dots(subject.rows()[0], "predicted", "observed") + labels
 
 
-def _residuals(model: Model) -> Any:
-    across, name = ("x", model.inputs[0]) if len(model.inputs) == 1 else ("predicted", f"Predicted {model.target}")
+def _residuals(subject: Subject) -> Any:
+    across, name = (
+        ("x", subject.inputs[0]) if len(subject.inputs) == 1 else ("predicted", f"Predicted {subject.target}")
+    )
     return (
         lp.geom_hline(yintercept=0, color=COLOURS[1])
-        + _dots(model.rows()[0], across, "error")
+        + _dots(subject.rows()[0], across, "error")
         + lp.xlab(name)
         + lp.scale_y_continuous("Observed - predicted", format="~g")
     )
 
 
-def _surface(model: Model) -> Any:
-    points, data = model.rows()
+def _surface(subject: Subject) -> Any:
+    points, data = subject.rows()
     x, y = (axis.ravel() for axis in np.meshgrid(*(_span(column, _GRID_POINTS) for column in data.inputs.T)))
-    heights = model.predict(np.column_stack([x, y])).clip(data.target.min(), data.target.max())
+    heights = subject.predict(np.column_stack([x, y])).clip(data.target.min(), data.target.max())
     grid = pd.DataFrame({"x": x, "y": y, "z": heights})
-    layers = lp.scale_fill_viridis(name="") + lp.labs(x=model.inputs[0], y=model.inputs[1])
+    layers = lp.scale_fill_viridis(name="") + lp.labs(x=subject.inputs[0], y=subject.inputs[1])
     if grid.nunique().min() > 1:
         layers += lp.geom_contourf(lp.aes("x", "y", z="z", fill="..level.."), data=grid, bins=_CONTOURS)
     return layers + _filled(points, "observed", "white")
 
 
-def _errors(model: Model) -> Any:
-    points = model.rows()[0]
+def _errors(subject: Subject) -> Any:
+    points = subject.rows()[0]
     reach = points["error"].abs().max() or 1.0
     scale = lp.scale_fill_gradient2(
         COLOURS[0], "white", COLOURS[1], name="Observed -\npredicted", limits=(-reach, reach), format="~g"
     )
-    return _filled(points, "error", "#999999") + scale + lp.labs(x=model.inputs[0], y=model.inputs[1])
+    return _filled(points, "error", "#999999") + scale + lp.labs(x=subject.inputs[0], y=subject.inputs[1])
 
 
 def _filled(points: pd.DataFrame, fill: str, rim: str) -> Any:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from hgsfi_dist.analysis.statistics.labels import distinguishing, problem_titles
@@ -15,8 +14,6 @@ from hgsfi_dist.store.stored_batch import StoredBatch
 
 # A row of the summary or of runs/, with its columns as attributes.
 Row = Any
-
-_EXACT = 1e-24  # a sum of squares below this share of the target's own is rounding
 
 
 class Best(NamedTuple):
@@ -119,20 +116,17 @@ class Results:
 def best_of_cells(runs: pd.DataFrame) -> pd.DataFrame:
     """Each cell's best finished run, and the best of those first. Held-out rows have no say.
 
-    The smallest correct formula wins, and then the problem's own fitness if it has one. Otherwise the
-    method's fitness decides within a cell, and the Bayesian information criterion between cells.
+    The smallest correct formula wins, then the problem's own fitness if it has one, and then the least description
+    length. Runs that were stored without one come last, by their R².
     """
-    numbers = runs[["size", "fitness", "points", "ss_residual", "ss_uncorrected"]].astype(float)
-    squared = np.maximum(numbers["ss_residual"], _EXACT * numbers["ss_uncorrected"]) + 1e-300
+    numbers = runs[["size", "description_length", "r2"]].astype(float)
     demerits = numbers.assign(
         correct_size=numbers["size"].where(runs["correct"].astype(float) == 1),
         shortfall=-runs["dead_zone_fitness"].astype(float).where(runs["criterion"] == "dead_zone_fitness"),
-        unfitness=-numbers["fitness"],
-        information=numbers["points"] * np.log(squared) + numbers["size"] * np.log(numbers["points"]),
+        misfit=-numbers["r2"].round(12),
     )
-    within = demerits.sort_values(["correct_size", "shortfall", "unfitness", "size"]).index
-    best = runs.loc[within, "cell_id"].drop_duplicates().index
-    return runs.loc[demerits.loc[best].sort_values(["correct_size", "shortfall", "information"]).index]
+    order = demerits.sort_values(["correct_size", "shortfall", "description_length", "misfit", "size"]).index
+    return runs.loc[order].drop_duplicates("cell_id")
 
 
 def ranked(rows: Sequence[Row]) -> list[Row]:

@@ -81,7 +81,9 @@ def features(x: Floats, y: Floats, weights: Floats, column: int) -> list[list[Ge
 
     gaps = (levels[1:] + levels[:-1]) / 2
     gaps = gaps[:: -(-len(gaps) // (4 * _PLACES))]
-    jump, bend = (float(gaps[best(shape)]) for shape in (1.0 * (x > gaps[:, None]), np.abs(x - gaps[:, None]) / span))
+    jump, bend = (
+        float(gaps[best(shape)]) for shape in (np.heaviside(x - gaps[:, None], 1.0), np.abs(x - gaps[:, None]) / span)
+    )
     places = np.append(gaps[:: -(-len(gaps) // _PLACES)], x[np.argsort(-np.abs(left))[:3]])
     places, widths = (axis.ravel() for axis in np.meshgrid(places, span / np.array([4, 12, 40, 120])))
     peak = best(np.exp(-np.minimum(((x - places[:, None]) / widths[:, None]) ** 2, 50)))

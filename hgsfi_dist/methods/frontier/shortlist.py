@@ -62,7 +62,7 @@ class Shortlist:
         """Of the most promising genome's description length, under constant noise."""
         rows = self.arena.data
         mean_square = float(np.average(rows.precisions * rows.target**2, weights=rows.counts)) or 1.0
-        return self._promise + rows.counts.sum() / 2 * math.log(2 * math.pi * math.e * mean_square)
+        return self._promise + float(rows.counts.sum()) / 2 * math.log(2 * math.pi * math.e * mean_square)
 
     def _promises(self, archive: Archive) -> Floats:
         return self.arena.promise(archive.traits)
@@ -102,7 +102,7 @@ class Shortlist:
 
     def front(self) -> list[Tree]:
         """The sound genomes that no other beats on both cost and error."""
-        return [self._tree(self._sound, place) for place in np.flatnonzero(self._sound.ranks == 0)]
+        return [self._tree(self._sound, place) for place in np.flatnonzero(self._sound.ranks == 0).tolist()]
 
     def drafts(self) -> Genomes:
         return widened(np.concatenate([self._sound.genomes, self._flawed.genomes]))

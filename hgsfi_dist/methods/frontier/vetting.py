@@ -1,7 +1,6 @@
 """Whether a formula may be offered: it keeps to the language, behaves between the rows, and rests on many of them."""
 
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -81,7 +80,7 @@ class Vetting:
             if len(nearest) < _WITNESSES or standing_out[nearest].mean() < 2 * np.median(standing_out):
                 return False
             level = constant(side * max(typical, 3 * np.abs(values[nearest]).max()), FIXED)
-            tamed = rewritten(found.tree, lambda part, level=level: _with_denominator(part, denominator, level))
+            tamed = rewritten(found.tree, partial(_with_denominator, denominator, level))
             effects = found.residuals.predicted[nearest] - predict(tamed, rows.inputs[nearest])
             if not (np.abs(effects) * np.sqrt(found.weights[nearest]) > _CLEAR).all():
                 return False
@@ -105,7 +104,7 @@ def _denominators(expr: Expr, is_below: bool = False) -> list[Expr]:
     return own + [found for pair in zip(expr.operands, below, strict=True) for found in _denominators(*pair)]
 
 
-def _with_denominator(part: Expr, denominator: Expr, level: Expr) -> Any:
+def _with_denominator(denominator: Expr, level: Expr, part: Expr) -> Expr:
     if part.op == Op.TAN and denominator == apply(Op.COS, *part.operands):
         return apply(Op.DIV, apply(Op.SIN, *part.operands), level)
     return level if part == denominator else part
