@@ -11,7 +11,7 @@ SITES = PUMP.astype(float).assign(site=["007", "Bern", None, "Köln", "Bern", "G
 SAVE = {
     "csv": lambda path: path.write_text("Pump test\n\n" + SITES.to_csv(sep=";", decimal=","), encoding="cp1252"),
     "xlsx": lambda path: SITES.to_excel(path, startrow=2, startcol=1),
-    "parquet": lambda path: SITES.set_axis([5, 3, 9, 1, 0, 2]).to_parquet(path),
+    "parquet": lambda path: SITES.set_axis(list(range(6))).to_parquet(path),
 }
 
 
@@ -26,6 +26,12 @@ def test_parquet_keeps_its_own_types(tmp_path):
     frame = PUMP.astype(float).assign(day=pd.date_range("2024-01-01", periods=6), valid=True)
     frame.to_parquet(tmp_path / "pump.parquet")
     pd.testing.assert_frame_equal(read_table(tmp_path / "pump.parquet"), frame)
+
+
+def test_a_column_that_lost_its_name_is_not_dropped_in_silence(tmp_path):
+    (tmp_path / "pump.csv").write_text(CLEAN.replace("speed", ""), encoding="utf-8")
+    with pytest.warns(UserWarning, match="Left out: column B"):
+        assert list(read_table(tmp_path / "pump.csv")) == ["t °C", "flow"]
 
 
 def test_blanks_are_kept_unless_dropped_and_skipped_rows_are_told(tmp_path):

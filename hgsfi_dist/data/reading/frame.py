@@ -8,6 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hgsfi_dist.data.names import find_name, listed
@@ -52,6 +53,10 @@ def _frame(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
         chosen = [column for column in grid.columns if not column.hidden and not _is_padding(column)]
         if hidden := [column.name for column in grid.columns if column.hidden and not _is_padding(column)]:
             notes.append(f"Left out: {listed(hidden)} ({HIDDEN}).")
+        # Unlike a count of the rows, such a column may be data that has lost its name.
+        for position, column in enumerate(grid.columns):
+            if not column.name and column.is_numeric and (np.diff(column.values) != 1).any():
+                notes.append(f"Left out: column {letter(position)} (no name, like a saved index).")
     else:
         chosen = [grid.columns[find_name(name, names, "columns")] for name in wanted]
     numeric = [column for column in chosen if column.is_numeric]
