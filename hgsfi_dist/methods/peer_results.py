@@ -58,4 +58,4 @@ def peer_outcome(
         (generation, trials, *blanks, 1 / (1 + error), np.nan, *blanks)
         for generation, (trials, error) in enumerate(progress.rows)
     ]
-    return Outcome(tree, fit_of(tree).r2, stop_reason, np.array(history, GENERATION), front, evidence)
+    return Outcome(tree, fit_of(tree).r2, stop_reason, np.array(history, GENERATION), front, evidence=evidence)

@@ -26,6 +26,7 @@ class Outcome:
     stop_reason: str
     history: NDArray[Any]  # a row for each generation, of the `dtype` of the method's history
     front: Sequence[Tree] = ()  # the best model at each size, smallest first
+    alternatives: Sequence[Tree] = ()  # really different formulas that the rows also allow, likeliest first
     evidence: "Evidence | None" = None  # if it was fitted under another noise model than least squares
 
 
