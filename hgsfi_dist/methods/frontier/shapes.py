@@ -3,11 +3,11 @@
 import numpy as np
 
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.fitting.scans import strongest_features, strongest_wave
 from hgsfi_dist.structure.genes import ABS, BRACKET, EXP, FITTED, HELD, INPUT, LOG, MAX, SIN, STEP, TERM, Gene, gene
 
 OFFSET = gene(1, TERM, 1.0, FITTED)
-_MOST_CYCLES = 200
-_BINS, _PLACES = 5, 24
+_BINS = 5
 
 
 def telling_inputs(inputs: Floats, target: Floats) -> list[int]:
@@ -53,44 +53,19 @@ def curves(x: Floats, column: int) -> list[list[Gene]]:
 
 
 def wave(x: Floats, y: Floats, column: int) -> list[Gene]:
-    """The strongest frequency in a periodogram. A fit alone finds it only from within a fraction of a cycle."""
-    line = np.column_stack([(x - x.mean()) / (np.ptp(x) or 1.0), np.ones(len(x))])
-    swing = y - line @ np.linalg.lstsq(line, y)[0]
-    # Successive powers of one rotation are far cheaper than a sine for each frequency.
-    turns = np.broadcast_to(np.exp(0.5j * np.pi * line[:, 0]), (4 * min(len(x) // 2, _MOST_CYCLES) + 1, len(x)))
-    strengths = (turns.cumprod(axis=0) * swing).sum(axis=1)
-    peak = int(np.abs(strengths).argmax())
-    frequency = 0.5 * np.pi * (peak + 1) / (np.ptp(x) or 1.0)
-    phase = float(np.pi / 2 - np.angle(strengths[peak]) - frequency * x.mean())
+    frequency, phase = strongest_wave(x, y)
     return [OFFSET, gene(2, SIN, 1.0, HELD), *_times(3, frequency, column), gene(3, TERM, phase, FITTED), OFFSET]
 
 
 def features(x: Floats, y: Floats, weights: Floats, column: int) -> list[list[Gene]]:
-    """The peak, the step and the kink that explain most of `y` beside a line."""
-    levels = np.unique(x)
-    if len(levels) < 4:
+    """A peak, a step and a kink, each beside a constant and beside a line."""
+    if (found := strongest_features(x, y, weights)) is None:
         return []
-    roots, span = np.sqrt(weights), float(np.ptp(x))
-    basis = np.linalg.qr(np.column_stack([roots, roots * (x - x.mean()) / span]))[0]
-    left = roots * y - basis @ (roots * y @ basis)
-
-    def best(candidates: Floats) -> int:
-        novel = candidates * roots
-        novel -= novel @ basis @ basis.T
-        return int(((novel @ left) ** 2 / ((novel * novel).sum(axis=1) + 1e-9 * weights.mean())).argmax())
-
-    gaps = (levels[1:] + levels[:-1]) / 2
-    gaps = gaps[:: -(-len(gaps) // (4 * _PLACES))]
-    jump, bend = (
-        float(gaps[best(shape)]) for shape in (np.heaviside(x - gaps[:, None], 1.0), np.abs(x - gaps[:, None]) / span)
-    )
-    places = np.append(gaps[:: -(-len(gaps) // _PLACES)], x[np.argsort(-np.abs(left))[:3]])
-    places, widths = (axis.ravel() for axis in np.meshgrid(places, span / np.array([4, 12, 40, 120])))
-    peak = best(np.exp(-np.minimum(((x - places[:, None]) / widths[:, None]) ** 2, 50)))
-    square = [gene(4, BRACKET, 2.0, HELD), *_from(5, float(places[peak]), column)]
+    peak, width, jump, bend = found
+    square = [gene(4, BRACKET, 2.0, HELD), *_from(5, peak, column)]
     shapes = [
-        [gene(2, EXP, 1.0, HELD), gene(3, TERM, -(widths[peak] ** -2), FITTED), *square],
-        [gene(2, BRACKET, -1.0, HELD), gene(3, TERM, 1.0, HELD), gene(3, TERM, widths[peak] ** -2, FITTED), *square],
+        [gene(2, EXP, 1.0, HELD), gene(3, TERM, -(width**-2), FITTED), *square],
+        [gene(2, BRACKET, -1.0, HELD), gene(3, TERM, 1.0, HELD), gene(3, TERM, width**-2, FITTED), *square],
         [gene(2, STEP, 1.0, HELD), *_from(3, jump, column)],
         *([gene(2, kind, 1.0, HELD), *_from(3, bend, column, side)] for kind, side in ((MAX, 1), (MAX, -1), (ABS, 1))),
     ]
