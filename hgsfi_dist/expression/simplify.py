@@ -61,7 +61,7 @@ def for_readers(tree: Tree, inputs: Floats, positive: Collection[int], ops: Coll
         forms[0] = unnumbered(_rewritten(numbered(tree), Algebra(positive, ops, inputs=inputs)))
     forms = [form for form in forms if len(form) and _count_fitted(form) <= count and is_written_in(form, ops)]
     best = min(forms, key=_effort, default=tree)
-    return best if _effort(best) <= _effort(tree) + 1 else tree
+    return tree if _effort(tree) + 1 < _effort(best) and is_written_in(tree, ops) else best
 
 
 def _effort(tree: Tree) -> float:

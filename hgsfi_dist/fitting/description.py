@@ -18,7 +18,7 @@ from hgsfi_dist.fitting.origins import column_of
 from hgsfi_dist.fitting.scatter import Scatter, likeliest
 from hgsfi_dist.fitting.shrinkage import Block, block_in, block_nats, choice_nats, inverse
 from hgsfi_dist.kernels.predict import jacobian, predict
-from hgsfi_dist.structure.prior import COST_PER_NODE, PRIOR, Prior
+from hgsfi_dist.structure.prior import PRIOR, Prior, cost_if_exact
 from hgsfi_dist.structure.reading import cost_of
 
 _MOST_ROWS = 4096  # for leverages and the shape of the noise; the residuals of all rows count
@@ -109,8 +109,8 @@ class Evidence:
             return plain
 
         prices, structure = self._prices(constants, gram, weights), self._structure(expr)
-        if plain.is_exact:  # the data cannot tell exact formulas apart, so the one that is shortest to write wins
-            structure = COST_PER_NODE * len(tree) + structure / 20
+        if plain.is_exact:
+            structure = cost_if_exact(len(tree), structure)
         plain = plain._replace(nats=structure + prices.sum(), covariance=inverse(gram))
         block = None if plain.is_exact else block_in(expr, self.origins)
         readings = [plain] if block is None else [plain, self._as_block(plain, block, gram, prices)]

@@ -10,6 +10,8 @@ import numpy as np
 from hgsfi_dist.expression.tree import Floats
 
 _GAUSSIAN = 0.5 * math.log(2 * math.pi)
+_KNEES = np.linspace(1, 0, 12)
+_LEAST_SKEWED = 0.1  # mean relative error
 
 
 class Residuals(NamedTuple):
@@ -31,6 +33,9 @@ class Noise:
     passes: ClassVar[int] = 6  # of reweighting, at most
 
     sigma: float = 1.0
+
+    def applies(self, at: Residuals) -> bool:
+        return True
 
     def shape(self, predicted: Floats, target: Floats) -> Floats | float:
         """Each row's spread, as a multiple of `sigma`."""
@@ -82,7 +87,7 @@ class Growing(Noise):
     def estimated(self, at: Residuals) -> Self:
         sizes = np.abs(at.predicted)
         largest = float(sizes.max()) or 1.0
-        knees = np.geomspace(max(float(sizes.min()) / 4, 1e-20 * largest) / largest, 0.5, 12)
+        knees = 0.5 * max(float(sizes.min()) / largest / 2, 1e-20) ** _KNEES
         variances = (sizes / largest) ** 2 + knees[:, None] ** 2
         squares, count = at.counts * at.values**2, at.counts.sum()
         logs = np.log(variances) @ at.counts
@@ -94,6 +99,39 @@ class Growing(Noise):
         law = f"{100 * self.sigma:.3g}% of the value" if self.power == 1 else f"{self.sigma:.3g}*sqrt(value)"
         least = self.sigma * self.knee**self.power
         return f"growing with the signal, with a standard deviation of {law}, and at least {least:.3g}"
+
+
+@dataclass(frozen=True)
+class Skewed(Noise):
+    """A positive target whose spread is a large share of the signal, with a long upper tail: the gamma distribution."""
+
+    name = "skewed"
+    price = 3.0
+
+    def applies(self, at: Residuals) -> bool:
+        """Where the share is small, it cannot be told from Gaussian noise that grows."""
+        is_positive = min(at.target.min(), at.predicted.min()) > 0
+        return bool(is_positive and np.abs(at.target / at.predicted - 1).mean() > _LEAST_SKEWED)
+
+    def shape(self, predicted: Floats, target: Floats) -> Floats:
+        return np.abs(predicted)
+
+    def _deviances(self, at: Residuals) -> Floats:
+        excess = at.target / at.predicted - 1
+        bend = np.where(np.abs(excess) > 1e-4, 2 * (excess - np.log1p(excess)) / excess**2, 1.0)
+        return bend * (at.values / at.predicted) ** 2
+
+    def rescaled(self, at: Residuals) -> Self:
+        mean = float(at.counts @ self._deviances(at) / at.counts.sum())
+        return replace(self, sigma=math.sqrt(3 * math.sqrt(1 + 2 * mean / 3) - 3))
+
+    def nats(self, at: Residuals) -> Floats:
+        """By Stirling's series."""
+        spreads = np.maximum(self.sigma * at.target, at.floor)
+        return self._deviances(at) / (2 * self.sigma**2) + np.log(spreads) + (_GAUSSIAN + self.sigma**2 / 12)
+
+    def __str__(self) -> str:
+        return f"growing with the signal and skewed, with a standard deviation of {100 * self.sigma:.3g}% of the value"
 
 
 @dataclass(frozen=True)
@@ -180,7 +218,7 @@ class Loss(NamedTuple):
 
 # By name: the models that compete, given the dead zone.
 LOSSES: dict[str, Callable[[float], tuple[Noise, ...]]] = {
-    "auto": lambda zone: (Noise(), Growing()),
+    "auto": lambda zone: (Noise(), Growing(), Skewed()),
     "squared": lambda zone: (Noise(),),
     "absolute": lambda zone: (Laplace(),),
     "relative": lambda zone: (Relative(),),

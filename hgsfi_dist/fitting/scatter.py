@@ -28,6 +28,8 @@ def likeliest(candidates: Sequence[Noise], at: Residuals, sets_aside: bool, sett
     """A `settled` candidate has its shape already, and only its scale is estimated."""
     found = []
     for noise in candidates:
+        if not (settled or noise.applies(at)):
+            continue
         found.append(_scatter(noise, at, np.zeros(len(at.values), np.bool_), settled, 0.0))
         if noise is candidates[0] and np.abs(at.values).max() <= at.floor:  # an exact fit
             break
@@ -54,7 +56,7 @@ def _with_wild_rows(tame: Scatter, at: Residuals, settled: bool) -> Scatter:
     sizes = np.abs(at.values)
     typical = np.abs(at.target - at.target.mean()).mean()
     wild_nats = np.log(2 * (sizes + typical)) + (math.log(at.counts.sum()) + _WILD_PRICE)
-    scatter, best = _scatter(tame.noise, at, _largest(sizes / tame.noise.spreads(at), most), settled, wild_nats), tame
+    scatter, best = _scatter(tame.noise, at, _largest(sizes / tame.noise.spreads(at), most), True, wild_nats), tame
     for _ in range(_ROUNDS):
         excess = scatter.noise.nats(at) - wild_nats
         wild = excess > 0
@@ -63,7 +65,9 @@ def _with_wild_rows(tame: Scatter, at: Residuals, settled: bool) -> Scatter:
         if not wild.any():
             break
         unchanged = (wild == scatter.wild).all()
-        scatter = scatter if unchanged else _scatter(scatter.noise, at, wild, settled, wild_nats)
+        if unchanged and best is scatter:
+            break
+        scatter = _scatter(scatter.noise, at, wild, settled, wild_nats)
         best = scatter if scatter.nats < best.nats else best
         if unchanged:
             break

@@ -30,6 +30,7 @@ MAX_DENOMINATOR, _MAX_NUMERATOR = 4, 12
 def structure_cost(genes: Genome, n_inputs: int, prior: Record) -> float:
     """Everything but the values of fitted constants. The keys must be those of the STRUCTURE."""
     cost, seen, i, end = prior.natural_units * _assumes_units(genes), 0, 1, end_of(genes, 0)
+    cost += prior.no_relation * (end == 2)
     while i < end:
         gene = genes[i]
         cost += number_cost(genes, i, gene.value, gene.state == HELD, prior)

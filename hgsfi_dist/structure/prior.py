@@ -1,7 +1,7 @@
 """What each part of a formula costs to describe, in nats: the less usual it is in laws, the more."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.kernels.records import Record, as_record
@@ -44,6 +44,7 @@ class Prior(NamedTuple):
     digits: float = 1.8  # times the logarithm of its numerator times its denominator
     pi: float = 3.0  # a power of π in a held coefficient
     natural_units: float = 3.5  # once, if any held coefficient would differ in other units
+    no_relation: float = -6.0  # a constant alone: any of many inputs could fit a little by chance
     origin: float = 1.0  # an input counted from a round origin
     tie: float = 2.5  # a further appearance of a fitted constant
     block: float = 3.0  # a sum of many small linear effects, with the size that they share
@@ -57,6 +58,11 @@ FLAT = Prior._make([0.0] * len(PRIOR))._replace(
     simple_coefficient=COST_PER_NODE,
     block=PRIOR.block,
 )
+
+
+def cost_if_exact(size: Any, cost: Any) -> Any:
+    """The data cannot tell exact formulas apart, so among those the one that is shortest to write wins."""
+    return COST_PER_NODE * size + cost / 20
 
 
 @cache

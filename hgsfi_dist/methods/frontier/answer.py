@@ -1,15 +1,17 @@
-"""The end of a search: the best formula at each size, and the one of least description length on all rows."""
+"""The end of a search: the formula of least description length on all rows, its rivals, and the best at each size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Tree, constant, flatten
 from hgsfi_dist.fitting.description import Description
 from hgsfi_dist.fitting.refitting import on_all_rows, refitted
 from hgsfi_dist.methods.frontier.refinements import rounded
 from hgsfi_dist.methods.frontier.review import Review
+from hgsfi_dist.methods.frontier.rivals import rivals_of
 from hgsfi_dist.methods.frontier.shortlist import Shortlist
 from hgsfi_dist.methods.fronts import best_at_each_size
 
@@ -19,59 +21,61 @@ _CONTENDERS = 3  # on a long table, so many are refitted on all rows
 class Answer(NamedTuple):
     chosen: Description
     front: list[Tree]
+    alternatives: list[Tree]
 
 
 def answer(review: Review, shortlists: Sequence[Shortlist]) -> Answer:
     """The search is over, so this work is not counted against its budget."""
     evidence = review.evidence
     review.add_plain_models()
-    mean = refitted(evidence, flatten(constant(1.0)))
-    ranking = review.ranking or [mean]
-    ranking[:_CONTENDERS] = [on_all_rows(evidence, found) for found in ranking[:_CONTENDERS]]
-    leader = min(ranking, key=lambda found: found.nats)
+    ranking = review.ranking or [refitted(evidence, flatten(constant(1.0)))]
+    contenders = [found for found in ranking[:_CONTENDERS] if found is ranking[0] or not ranking[0].is_exact]
+    contenders = [_finished(on_all_rows(evidence, found), review) for found in (*contenders, *review.starts)]
+    front = list(_front(contenders[0], ranking, review, shortlists))
     # The answer fits at least as well as the user's own formulas.
-    worst = min((found.scatter.nats for found in review.starts), default=np.inf)
+    worst = min((found.scatter.nats for found in review.starts), default=np.inf) + 1e-6
+    chosen = min([*contenders, *front], key=lambda found: (found.scatter.nats > worst, found.nats))
+    rivals = [_finished(found, review).tree for found in rivals_of(chosen, [*ranking, *front], review)]
+    return Answer(chosen, best_at_each_size(_entry(found.tree, chosen, review) for found in (chosen, *front)), rivals)
 
-    def misfit(tree: Tree) -> float:
-        values = evidence.residuals(tree, evidence.sample).values
-        return max(float(leader.weights / evidence.sample.precisions @ values**2), len(values) * leader.is_exact)
 
-    unreviewed = [
-        review.writing.tidy(found.lens.in_inputs(tree, found.lens.origins))
-        for found in shortlists
-        if found.lens.baseline is None
-        and (found.lens.weights is None) == (not any(one.lens.kind.weighted for one in shortlists) or leader.is_exact)
-        for tree in found.front()
-    ]
-    reviewed = {id(found.tree): found for found in (*ranking, mean)}
-    trees = [*(found.tree for found in reviewed.values()), *unreviewed]
-    candidates = best_at_each_size((len(tree), misfit(tree), tree) for tree in trees)
-    offered = [*ranking[:_CONTENDERS], *review.starts]
-    offered += [reviewed.get(id(tree)) or evidence.describe(tree) for tree in candidates]
-    offered = [
-        _finished(found, review) for found in offered if id(found.tree) in reviewed or review.vetting.allows(found)
-    ]
-    chosen = min(offered, key=lambda found: (found.scatter.nats > worst + 1e-6, found.nats))
-    return Answer(chosen, best_at_each_size((len(found.tree), misfit(found.tree), found.tree) for found in offered))
+def _entry(tree: Tree, leader: Description, review: Review) -> tuple[int, float, Tree]:
+    """Its size and its error: the squared one on the rows that the leader keeps, unless the user chose another."""
+    evidence = review.evidence
+    at = leader.scatter.kept(evidence.residuals(tree, evidence.sample))
+    if evidence.loss.name not in ("auto", "squared"):
+        return len(tree), evidence.scatter(at).nats, tree
+    return len(tree), max(float(at.counts @ at.values**2), at.counts.sum() * leader.is_exact * at.floor**2), tree
+
+
+def _front(
+    leader: Description, ranking: Sequence[Description], review: Review, shortlists: Sequence[Shortlist]
+) -> Iterator[Description]:
+    """The shortlists add sizes that never had a chance to lead, and so were not reviewed."""
+    reviewed = {id(found.tree): found for found in ranking}
+    trees = [found.tree for found in ranking]
+    for listed in shortlists:
+        if listed.lens.baseline is None:
+            trees += [listed.lens.in_inputs(tree, listed.lens.origins) for tree in listed.front()]
+    for tree in best_at_each_size(_entry(tree, leader, review) for tree in trees):
+        if id(tree) in reviewed:
+            yield leader if tree is ranking[0].tree else _finished(reviewed[id(tree)], review)
+        elif not (leader.is_exact and len(tree) > len(leader.tree)):
+            found = review.evidence.describe(review.writing.with_widths(review.writing.tidy(tree)))
+            if review.vetting.allows(found):
+                yield found
 
 
 def _finished(found: Description, review: Review) -> Description:
-    """A fit may have changed signs, so it is written once more."""
+    """With short constants if it is exact, and written once more if its fit has changed a sign."""
     evidence, writing = review.evidence, review.writing
-    if found.is_exact:
+    if found.is_exact and len(found.covariance):
         shorter = evidence.describe(rounded(found, evidence))
-        found = (
-            shorter
-            if shorter.is_exact
-            and shorter.scatter.noise.sigma <= 1.5 * max(found.scatter.noise.sigma, found.residuals.floor)
-            else found
-        )
+        allowed = 1.5 * max(found.scatter.noise.sigma, found.residuals.floor)
+        found = shorter if shorter.is_exact and shorter.scatter.noise.sigma <= allowed else found
     tree = found.tree
-    if found.block is not None or found.is_exact or _has_stray_sign(tree):
+    is_odd = (tree["op"] == Op.CONSTANT) & (tree["slot"] >= 0) & ((tree["value"] < 0) | (tree["value"] == 1))
+    if found.block is not None or is_odd.any():
         tree = writing.tidy(tree, found.block is not None)
     written = evidence.describe(writing.with_widths(tree))
     return written if written is found or review.vetting.allows(written) else found
-
-
-def _has_stray_sign(tree: Tree) -> bool:
-    return bool(((tree["value"] < 0) & (tree["slot"] >= 0)).any())

@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgsfi_dist.expression.tree import Ints
-from hgsfi_dist.methods.frontier.arena import Brood
+from hgsfi_dist.methods.frontier.arena import Arena, Brood
 from hgsfi_dist.methods.frontier.genome.broods import SAME_ERROR, TRAITS, rank_by_dominance
 from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
 from hgsfi_dist.structure.genes import GENE, Genomes
-from hgsfi_dist.structure.prior import COST_PER_NODE, FITTED_COST
+from hgsfi_dist.structure.prior import FITTED_COST, cost_if_exact
 
 
 class Archive:
-    def __init__(self, depth: int, least_error: float) -> None:
+    def __init__(self, arena: Arena, depth: int, least_error: float) -> None:
         """A member is dropped once `depth` others beat it. Errors under `least_error` all count as exact."""
-        self._depth, self._least_error = depth, least_error
+        self._arena, self._depth, self._least_error = arena, depth, least_error
         self.genomes = np.empty((0, MAX_GENES), GENE)
         self.traits = np.empty(0, TRAITS)
         self.ranks = np.empty(0, np.int64)  # 0 on the front
@@ -26,10 +26,12 @@ class Archive:
         old = len(self.traits)
         traits = np.frombuffer(bytearray().join([self.traits.tobytes(), brood.traits.tobytes()]), TRAITS)
         errors = traits["error"] = np.maximum(traits["error"], self._least_error)
-        # The data cannot tell exact formulas apart, so among those the one that is shortest to write wins.
         exact = old + np.flatnonzero(errors[old:] == self._least_error)
-        writing = COST_PER_NODE * traits["size"][exact] + FITTED_COST * traits["n_fitted"][exact]
-        traits["cost"][exact] = writing + traits["cost"][exact] / 20
+        if len(exact):
+            sizes = self._arena.sizes(brood.genomes.take(exact - old, axis=0))
+            traits["cost"][exact] = (
+                cost_if_exact(sizes, traits["cost"][exact]) + FITTED_COST * traits["n_fitted"][exact]
+            )
         errors[old:] *= 1 + SAME_ERROR  # a tie goes to the member
         ranks = np.empty(len(traits), np.int64)
         cheapest_first = np.lexsort((errors, traits["cost"].round(6)))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.tree import NODE, Floats, Forest
+from hgsfi_dist.expression.tree import NODE, Floats, Forest, Ints
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.kernels.workspace import workspace
@@ -67,6 +67,9 @@ class Arena:
         nodes, gene_at, starts = (np.empty(room, NODE), np.empty(room, np.int64), np.empty(len(genomes) + 1, np.int64))
         write_forest(genomes, self.space, plain, nodes, gene_at, starts)
         return Forest(nodes[: starts[-1]], starts), gene_at
+
+    def sizes(self, genomes: Genomes) -> Ints:
+        return self.written(genomes, plain=True)[0].sizes
 
     def fit(self, genomes: Genomes, lm: LmSettings) -> Brood:
         """Fit the genomes in place. The brood is shorter if the budget runs out."""

@@ -98,7 +98,7 @@ class _Epoch:
         self._assignment, self._rng = assignment, np.random.default_rng(assignment.seed)
         self._exact, self._settings = assignment.rounding**2, assignment.language.settings
         self._arena = Arena(assignment.data, assignment.weights, assignment.language, meter)
-        self._archive, self._stockroom = Archive(_DEPTH, self._exact), Stockroom(self._arena)
+        self._archive, self._stockroom = Archive(self._arena, _DEPTH, self._exact), Stockroom(self._arena)
         self._tries = np.zeros(_COUNTERS, np.uint8)
         self._n_mutants = _FEWEST_MUTANTS
         self._starts = self._arena.finished(assignment.starts.copy())
@@ -121,10 +121,14 @@ class _Epoch:
 
     def proposals(self, lengths: Floats, wanted: bool) -> Genomes:
         archive, traits = self._archive, self._archive.traits
-        small = traits["size"] <= self._assignment.language.max_size + _TIDIED_AWAY
-        fresh = np.flatnonzero((archive.ranks < _PROPOSED_RANKS) & ~traits["proposed"] & small & wanted)
+        fresh = np.flatnonzero((archive.ranks < _PROPOSED_RANKS) & ~traits["proposed"] & wanted)
         traits["proposed"][fresh] = True
-        return archive.genomes.take(fresh[np.argsort(lengths[fresh], kind="stable")], axis=0)
+        genomes = archive.genomes.take(fresh[np.argsort(lengths[fresh], kind="stable")], axis=0)
+        return (
+            genomes[self._arena.sizes(genomes) <= self._assignment.language.max_size + _TIDIED_AWAY]
+            if len(fresh)
+            else genomes
+        )
 
     def _sow(self) -> None:
         arena = self._arena

@@ -8,6 +8,7 @@ import numpy as np
 from hgsfi_dist.data.columns import Kind
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.primitives import PRIMITIVES, Op, ops_named
+from hgsfi_dist.expression.simplify import is_written_in
 from hgsfi_dist.expression.tree import MAX_NODES, Floats, Ints, Tree
 from hgsfi_dist.methods.frontier.genome.admission import Breach
 from hgsfi_dist.methods.frontier.genome.broods import find_breach
@@ -85,5 +86,7 @@ class Language(NamedTuple):
         """For a written formula, whose size is exact."""
         if len(tree) > self.max_size or len(genome := genome_of(genes_of(tree))) > DRAFT_GENES:
             return Breach.SIZE
+        if not is_written_in(tree, self.ops):
+            return Breach.PRIMITIVES
         space = self.space(np.empty((0, 0)), np.zeros(len(self.traits)))._replace(max_size=MAX_NODES)
         return find_breach(genome, space)

@@ -92,7 +92,9 @@ class _Search:
         # Before the first review the length is an estimate, which may have been too hopeful.
         history["description_length"] = np.fmax.accumulate(history["description_length"][::-1])[::-1]
         evidence = self._evidence if self._review.language.settings.prior else Evidence(self._data, self._evidence.loss)
-        return Outcome(found.chosen.tree, -found.chosen.nats, reason, history, found.front, evidence=evidence)
+        return Outcome(
+            found.chosen.tree, -found.chosen.nats, reason, history, found.front, found.alternatives, evidence
+        )
 
     def _run_epoch(self, epoch: int) -> str | None:
         """Returns the reason to stop, if there is one."""

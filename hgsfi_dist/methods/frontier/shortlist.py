@@ -28,7 +28,10 @@ class Shortlist:
         self.arena = Arena(rows, unit_weights(rows.target, weights), language, meter)
         self.checker = probes._replace(points=probes.points - lens.origins, bounds=reach_of(rows.target)).checker()
         # Flawed genomes are kept apart, so that they crowd out no others. The rows may show that a pole is real.
-        self._sound, self._flawed = Archive(_DEPTH, self.rounding**2), Archive(1, self.rounding**2)
+        self._sound, self._flawed = (
+            Archive(self.arena, _DEPTH, self.rounding**2),
+            Archive(self.arena, 1, self.rounding**2),
+        )
         self._exact_error = evidence.precision**2
         self._refused: set[int] = set()
         self._best_reviewed = math.inf, math.inf  # its description length, and its promise

@@ -7,6 +7,7 @@ import numpy as np
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import PRIMITIVES, Op
+from hgsfi_dist.expression.simplify import simplify
 from hgsfi_dist.expression.tree import FIXED, Tree, with_free_constants
 from hgsfi_dist.methods.frontier.genome.admission import Breach
 from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
@@ -28,7 +29,7 @@ def read_starts(formulas: Sequence[str], names: Sequence[str]) -> list[Tree]:
 
 def check_starts(starts: Sequence[Tree], language: Language) -> None:
     for number, tree in enumerate(starts, 1):
-        breach, cause = language.breach(tree), None
+        breach, cause = language.breach(simplify(tree, ops=language.ops)), None
         if breach is Breach.SIZE:
             cause = f"has {len(tree)} nodes; raise frontier.max_size to use it"
         elif breach is Breach.NESTING:

@@ -10,6 +10,8 @@ from hgsfi_dist.methods.frontier.genome.translation import Layout, translate
 from hgsfi_dist.structure.cost import nesting
 from hgsfi_dist.structure.genes import HELD, INPUT, TERM, Genome, end_of, holds_sum, is_function
 
+_MOST_PLAIN_NODES = 4  # for each gene, over a whole genome
+
 
 class Breach(IntEnum):
     NONE = 0
@@ -28,7 +30,8 @@ def breach_of(genes: Genome, space: Space, layout: Layout) -> Breach:
             return Breach.NESTING
         if genes[i].kind != TERM and not _suits_its_inputs(genes, i, space):
             return Breach.COLUMN
-    return Breach.SIZE if translate(genes, space, layout, True) > space.max_size else Breach.NONE
+    may_be_long = _MOST_PLAIN_NODES * (end_of(genes, 0) - 1) > space.max_size
+    return Breach.SIZE if may_be_long and translate(genes, space, layout, True) > space.max_size else Breach.NONE
 
 
 @kernel

@@ -37,7 +37,6 @@ TRAITS = np.dtype(
         ("error", "f8"),
         ("cost", "f8"),  # with each fitted constant at FITTED_COST
         ("n_fitted", "i8"),
-        ("size", "i8"),
         ("structure", "i8"),
         ("shape", "i8"),
         ("visits", "i8"),  # drafts made from it
@@ -140,7 +139,6 @@ def read_forest(
             measure_terms(genes, space, layout, work[0])
         found.shape, found.structure = set_keys(genes, SHAPE), set_keys(genes, STRUCTURE)
         found.cost = structure_cost(genes, len(space.centres), space.prior) + FITTED_COST * found.n_fitted
-        found.size = translate(genes, space, layout, True)
         if not _is_tame(genes):
             found.error = np.inf
 
