@@ -107,7 +107,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.formula_, self.variables_ = model.formula, data.names
         self.stop_reason_, self.n_evaluations_ = answer.outcome.stop_reason, meter.evaluations
         # Only text and numbers are kept, so that a pickle holds nothing compiled and no class of ours but this.
-        self._front, self._record = front, model.record()
+        self._front, self._record, self._probes = front, model.record(), model.probes
         self._column_records: list[Any] = [(*column[:1], str(column.kind), *column[2:]) for column in model.columns]
         return self
 
@@ -132,7 +132,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def model_(self) -> Model:
         check_is_fitted(self)
         columns = tuple(Column(name, Kind(kind), *rest) for name, kind, *rest in self._column_records)
-        return Model.from_record(self._record, columns)
+        return Model.from_record(self._record, columns, self._probes)
 
     @property
     def noise_(self) -> Noise | None:
@@ -146,13 +146,14 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The model as a SymPy expression, with a plain symbol for each column's own name."""
         return self.model_.sympy(self._columns())
 
-    def latex(self, digits: int = 6) -> str:
+    def latex(self, digits: int | None = None) -> str:
         return self.model_.latex(digits, self._columns())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The first release kept the formula alone, and no description lengths."""
         if "formula_" in state and "_record" not in state:
             state["_record"] = {"formula": state["formula_"]}
+            state["_probes"] = None
             state["_column_records"] = [
                 (name, Kind.CONTINUOUS.value, np.nan, np.nan, 0) for name in state["variables_"]
             ]

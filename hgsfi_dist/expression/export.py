@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from hgsfi_dist.expression.primitives import HUGE, PRIMITIVES, Op
+from hgsfi_dist.expression.printing import Digits, spell_number
 from hgsfi_dist.expression.tree import Tree, fold
 from hgsfi_dist.text import printable
 
@@ -88,7 +89,7 @@ def to_sympy(tree: Tree, names: Sequence[str]) -> Any:
     return symbolic(tree, names)
 
 
-def to_latex(tree: Tree, names: Sequence[str], digits: int = 6) -> str:
+def to_latex(tree: Tree, names: Sequence[str], digits: Digits = 6) -> str:
     """LaTeX for maths mode, with constants rounded. A subscript p marks a protected primitive."""
     symbols = [_latex_name(name) for name in names]
     return _write(tree, symbols, lambda value: _latex_number(value, digits), _LATEX, r"\left(%s\right)")
@@ -124,10 +125,11 @@ def _spreadsheet_number(value: float) -> _Text:
     return _Text(repr(value).upper().removesuffix(".0"), _PRODUCT if value < 0 else _ATOM)
 
 
-def _latex_number(value: float, digits: int) -> _Text:
+def _latex_number(value: float, digits: Digits) -> _Text:
     if value == math.pi:
         return _Text(r"\pi")
-    text, _, exponent = f"{value:.{digits}g}".partition("e")
+    written = f"{value:.{digits}g}" if isinstance(digits, int) else spell_number(value, digits)
+    text, _, exponent = written.partition("e")
     if exponent:
         return _Text(rf"{text} \cdot 10^{{{int(exponent)}}}", _PRODUCT)
     return _Text(text, _PRODUCT if value < 0 else _ATOM)

@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum, auto
 from itertools import count
 from typing import NamedTuple
+
+from numpy import format_float_scientific
 
 from hgsfi_dist.expression.primitives import PRIMITIVES, Op
 from hgsfi_dist.expression.tree import Tree, fold
@@ -41,10 +43,15 @@ _BINDINGS = {
 }
 _CALL = (_Binding.ATOM, _Binding.SUM, _Binding.SUM)
 _PLACEHOLDER = re.compile(r"\b[uvt]\b")
+_MOST_ZEROS = 3  # that pad a number written without an exponent
 _WHOLE_NUMBER = re.compile(r"-?\d+")
 
 
-def spell(tree: Tree, variables: Sequence[str], digits: int | None = None, constants: Sequence[str] = ()) -> str:
+# Significant digits: for all constants, or for each by its value. Without any, a constant is written in full.
+Digits = int | Mapping[float, int] | None
+
+
+def spell(tree: Tree, variables: Sequence[str], digits: Digits = None, constants: Sequence[str] = ()) -> str:
     """The formula, with constants at full precision unless `digits` rounds them, or `constants` names them by slot."""
     spare_names = (name for i in count(1) if (name := f"_{i}") not in variables)
 
@@ -54,7 +61,7 @@ def spell(tree: Tree, variables: Sequence[str], digits: int | None = None, const
         if op == Op.CONSTANT and 0 <= slot < len(constants):
             return _Text(constants[slot], _Binding.ATOM)
         if op == Op.CONSTANT:
-            text = _number(value, digits)
+            text = spell_number(value, digits)
             return _Text(text, _Binding.SIGN if text.startswith("-") else _Binding.ATOM)
         if op in (Op.POW, Op.PROTECTED_POW):
             operands = _safe_for_integer_columns(*operands)
@@ -72,16 +79,32 @@ def spell(tree: Tree, variables: Sequence[str], digits: int | None = None, const
     return fold(tree, visit).text
 
 
-def _number(value: float, digits: int | None) -> str:
+def spell_number(value: float, digits: Digits = None) -> str:
     if value == math.pi:
         return "pi"
     if value.is_integer() and abs(value) < 1e6:
         return str(int(value))
+    if isinstance(digits, Mapping):
+        return _short(value, digits.get(value))
     if digits is None:
         return repr(value)
     rounded = f"{value:.{digits}g}"
     # 1.00004 must not pass for an exact 1.
     return f"{value:#.{digits}g}".rstrip(".") if _WHOLE_NUMBER.fullmatch(rounded) else rounded
+
+
+def _short(value: float, digits: int | None) -> str:
+    """Trailing zeros stay, so that 2.00 does not pass for an exact 2. A timestamp is written out."""
+    text = repr(value) if digits is None else f"{value:#.{digits}g}"
+    if float(text) == value:
+        text = format_float_scientific(value, trim="-") if abs(value) >= 1e6 else repr(value)
+    mantissa, _, exponent = text.partition("e")
+    if not exponent:
+        return text.rstrip(".")
+    zeros = int(exponent) - len(mantissa.partition(".")[2])
+    if 0 < int(exponent) < 15 and zeros <= _MOST_ZEROS:
+        return repr(float(text)).removesuffix(".0")
+    return f"{mantissa}e{int(exponent)}"
 
 
 def _safe_for_integer_columns(base: _Text, exponent: _Text) -> tuple[_Text, _Text]:

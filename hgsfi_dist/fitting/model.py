@@ -1,22 +1,37 @@
 """The model: a formula, its constants and their covariance, its noise and its columns."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, islice
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hgsfi_dist.data.columns import Column
+from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.export import to_latex, to_sympy
 from hgsfi_dist.expression.parsing import parse
-from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.tree import Floats, Tree, constants_of, with_constants
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.printing import spell, spell_number
+from hgsfi_dist.expression.tree import FIXED, Floats, Tree, constants_of, free_constants, with_constants
 from hgsfi_dist.expression.values import values_of
-from hgsfi_dist.fitting.noise import Noise, restored
+from hgsfi_dist.fitting.intervals import half_widths, is_well_conditioned, variances_by_rows
+from hgsfi_dist.fitting.noise import Known, Noise, Residuals, restored
+from hgsfi_dist.fitting.rounding import digits_needed, probes_of
 
 _ROWS_FOR_KERNELS = 2048  # below this, NumPy is as fast, and nothing need be loaded
+
+
+class Constant(NamedTuple):
+    """A row of the table of constants."""
+
+    name: str  # a held constant goes by its number
+    value: float
+    standard_error: float  # NaN if it is held
+    status: str  # "fitted", "tied" (fitted once for several places), "undetermined" or "held"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +43,9 @@ class Model:
     noise: Noise | None = None  # None where the release that stored it kept none
     wild_rows: tuple[int, ...] = ()  # positions of the training rows that the fit set aside
     description_length: float | None = None
+    degrees_of_freedom: float = math.nan  # observations kept, less the constants that they determine
+    typical_precision: float = 1.0  # of a row, under weights or known σ: one over their mean variance
+    fitted_inputs: Floats | None = None  # all or some training rows; rounding is judged on them
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -44,6 +62,38 @@ class Model:
         return spell(self.tree, self.names, constants=self.constant_names)
 
     @property
+    def display(self) -> str:
+        """With short constants, which give the same predictions within the noise."""
+        return spell(self.tree, self.names, self.digits)
+
+    @cached_property
+    def probes(self) -> Floats | None:
+        return None if self.fitted_inputs is None else probes_of(self.fitted_inputs)
+
+    @cached_property
+    def digits(self) -> dict[float, int]:
+        """That each constant needs, by its value. Without rows to judge by, none is rounded."""
+        if self.probes is None:
+            return {}
+        spreads = self.spreads(self.predict(self.probes)) if self.noise and self.degrees_of_freedom > 0 else 0.0
+        return digits_needed(self.tree, self.probes, spreads, self._observations)
+
+    @property
+    def _observations(self) -> float:
+        return max(1.0, self.degrees_of_freedom + len(self.constant_names))
+
+    @property
+    def constants_table(self) -> list[Constant]:
+        """The fitted constants in order, then the numbers that are held."""
+        uses = np.bincount(self.tree["slot"][free_constants(self.tree)], minlength=len(self.constant_names))
+        fitted = zip(self.constant_names, self.constants.tolist(), self.standard_errors.tolist(), uses, strict=True)
+        held = self.tree["value"][(self.tree["op"] == Op.CONSTANT) & (self.tree["slot"] == FIXED)].tolist()
+        return [
+            Constant(name, value, error, "undetermined" if error == math.inf else "tied" if used > 1 else "fitted")
+            for name, value, error, used in fitted
+        ] + [Constant(spell_number(value, self.digits), value, math.nan, "held") for value in dict.fromkeys(held)]
+
+    @property
     def constants(self) -> Floats:
         return constants_of(self.tree)
 
@@ -58,11 +108,49 @@ class Model:
 
         return predict(self.tree, inputs)
 
+    @np.errstate(all="ignore")
+    def predict_interval(
+        self, inputs: Floats, level: float = 0.95, precisions: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """Holds a new observation with this probability. `precisions` are the new rows' weights or 1/σ², if known."""
+        predicted = self.predict(inputs)
+        noise, spreads = self._known_noise, self.spreads(predicted, precisions)
+        freedom = math.inf if isinstance(noise, Known) else self.degrees_of_freedom
+        widths = half_widths(noise, spreads, self.curve_variances(inputs), freedom, level)
+        return predicted - widths, predicted + widths
+
+    def spreads(self, predicted: Floats, precisions: Floats | None = None) -> Floats:
+        """Of the noise around these predictions, in the target's units."""
+        spreads = self._known_noise.spreads(Residuals(predicted, predicted, predicted, predicted, 0.0))
+        return np.full(len(predicted), spreads / np.sqrt(self.typical_precision if precisions is None else precisions))
+
+    @np.errstate(all="ignore")
+    def curve_variances(self, inputs: Floats) -> Floats:
+        """Of the predictions, from the uncertainty of the constants alone."""
+        if not (self.constant_names and len(inputs)):
+            return np.zeros(len(inputs))
+        from hgsfi_dist.kernels.predict import jacobian
+
+        slopes = jacobian(self.tree, inputs)
+        if self.probes is None or is_well_conditioned(self.covariance):
+            variances: Floats = np.einsum("ij,ij->i", slopes @ self.covariance, slopes).clip(0)
+            return variances
+        roots = math.sqrt(self._observations / len(self.probes)) / self.spreads(self.predict(self.probes))
+        return variances_by_rows(slopes, jacobian(self.tree, self.probes) * roots[:, None])
+
+    @property
+    def _known_noise(self) -> Noise:
+        if self.noise is None:
+            raise InputError("this model was saved without its noise, so it has no intervals; fit it again")
+        return self.noise
+
     def sympy(self, labels: Sequence[str] = ()) -> Any:
         return to_sympy(self.tree, labels or self.names)
 
-    def latex(self, digits: int = 6, labels: Sequence[str] = ()) -> str:
-        return to_latex(self.tree, labels or self.names, digits)
+    def latex(self, digits: int | None = None, labels: Sequence[str] = ()) -> str:
+        """Rounded as `display` is. `digits` asks for more; a constant never gets fewer than it needs."""
+        needed = {value: max(count, digits or 0) for value, count in self.digits.items()}
+        return to_latex(self.tree, labels or self.names, needed)
 
     def record(self) -> dict[str, Any]:
         """Its columns of runs/. A pickle holds the same, so that it outlives this class."""
@@ -79,14 +167,16 @@ class Model:
             "noise_parameters": self.noise and json.dumps(self.noise.record()),
             "wild_rows": self.wild_rows,
             "description_length": self.description_length,
+            "degrees_of_freedom": self.degrees_of_freedom,
+            "typical_precision": self.typical_precision,
         }
 
     @classmethod
-    def from_record(cls, record: Mapping[str, Any], columns: tuple[Column, ...]) -> Self:
+    def from_record(cls, record: Mapping[str, Any], columns: tuple[Column, ...], inputs: Floats | None = None) -> Self:
         """The first release stored only the formula, so all its constants come back as held."""
         names = [column.name for column in columns]
         if not isinstance(record.get("form"), str):
-            return cls(parse(record["formula"], names), columns, (), np.empty((0, 0)))
+            return cls(parse(record["formula"], names), columns, (), np.empty((0, 0)), fitted_inputs=inputs)
         constant_names, length = tuple(record["constant_names"]), record["description_length"]
         return cls(
             with_constants(parse(record["form"], names, constant_names), np.array(record["constants"], float)),
@@ -96,6 +186,9 @@ class Model:
             restored(record["noise_model"], json.loads(record["noise_parameters"])),
             tuple(map(int, record["wild_rows"])),
             None if length is None else float(length),
+            float(record["degrees_of_freedom"]),
+            float(record["typical_precision"]),
+            inputs,
         )
 
 

@@ -46,7 +46,8 @@ def model_of(evidence: Evidence, tree: Tree, constant_names: Sequence[str] = ())
         spent = float(np.vdot(found.slopes @ found.covariance, found.slopes))
     else:
         covariance, spent = _covariance(tree, weighted.take(kept) if len(kept) < len(data) else weighted, noise)
-    if not noise.sets_scale and (count := float(data.counts[kept].sum())) > spent:
+    count = float(data.counts[kept].sum())
+    if not noise.sets_scale and count > spent:
         noise = replace(noise, sigma=noise.sigma * math.sqrt(count / (count - spent)))
     return Model(
         tree,
@@ -56,6 +57,9 @@ def model_of(evidence: Evidence, tree: Tree, constant_names: Sequence[str] = ())
         noise,
         tuple(np.flatnonzero(scatter.wild).tolist()),
         found.nats if found.nats < math.inf else None,
+        count - spent,
+        float(data.counts.sum() / (data.counts @ (1 / data.precisions))),
+        evidence.sample.inputs,
     )
 
 

@@ -56,6 +56,8 @@ class RunRow:
     noise_model: str
     noise_parameters: str  # JSON
     wild_rows: tuple[int, ...]  # positions of the training rows that the fit set aside
+    degrees_of_freedom: float  # observations kept, less the constants that they determine
+    typical_precision: float  # of a row: one over the mean of 1/weight, or of σ²
 
 
 @dataclass(frozen=True)
