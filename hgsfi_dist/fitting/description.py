@@ -22,6 +22,7 @@ from hgsfi_dist.structure.prior import PRIOR, Prior, cost_if_exact
 from hgsfi_dist.structure.reading import cost_of
 
 _MOST_ROWS = 4096  # for leverages and the shape of the noise; the residuals of all rows count
+_CANCELLATION = 1e-11  # of a row's target. An error this small may be the rounding in 1 - cos(x)
 _WAVE_ROWS = 128
 
 
@@ -62,7 +63,8 @@ class Evidence:
 
     def residuals(self, tree: Tree, rows: Dataset) -> Residuals:
         predicted = predict(tree, rows.inputs)
-        values = rows.target - predicted
+        values, rounding = rows.target - predicted, _CANCELLATION * np.abs(rows.target)
+        values -= values.clip(-rounding, rounding)
         if rows.weights is not None:
             values *= np.sqrt(rows.precisions)
         floor = self.rounding * self._size or 1e-150

@@ -1,7 +1,8 @@
 """Reads any tree as a genome, and prices it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 
 import numba
 import numpy as np
@@ -35,6 +36,16 @@ def cost_of(expr: Expr, inputs: Floats, prior: Prior = PRIOR) -> float:
     reader = _Reader(inputs)
     cost = _cost(genome_of(list(reader.terms(expr, 1))), inputs.shape[1], compiled(prior))
     return cost + prior.pi * reader.n_pi + prior.tie * (len(reader.tied) - len(set(reader.tied)))
+
+
+def family_of(tree: Tree) -> frozenset[Hashable]:
+    """Equal for formulas that differ only in their numbers, such as 2*x**1.5 and 3*sqrt(x)."""
+    parts: list[list[Hashable]] = [[] for _ in range(2 * len(tree) + 3)]
+    for value, _, _, _, column, level, kind, state in reversed(genes_of(tree)):
+        below, parts[level + 1] = parts[level + 1], []
+        is_plain = kind == TERM or (state == HELD and value == 1)
+        parts[level].append((kind, column, is_plain or (value > 0,), frozenset(Counter(below).items())))
+    return frozenset(Counter(parts[1]).items())
 
 
 def prepare() -> None:

@@ -28,6 +28,9 @@ def answer(review: Review, shortlists: Sequence[Shortlist]) -> Answer:
     """The search is over, so this work is not counted against its budget."""
     evidence = review.evidence
     review.add_plain_models()
+    for shortlist in shortlists:
+        if review.leader and not review.leader.is_exact and shortlist.lens.baseline is None:
+            review.look_for_rivals(shortlist)
     ranking = review.ranking or [refitted(evidence, flatten(constant(1.0)))]
     contenders = [found for found in ranking[:_CONTENDERS] if found is ranking[0] or not ranking[0].is_exact]
     contenders = [_finished(on_all_rows(evidence, found), review) for found in (*contenders, *review.starts)]
@@ -35,7 +38,7 @@ def answer(review: Review, shortlists: Sequence[Shortlist]) -> Answer:
     # The answer fits at least as well as the user's own formulas.
     worst = min((found.scatter.nats for found in review.starts), default=np.inf) + 1e-6
     chosen = min([*contenders, *front], key=lambda found: (found.scatter.nats > worst, found.nats))
-    rivals = [_finished(found, review).tree for found in rivals_of(chosen, [*ranking, *front], review)]
+    rivals = [_finished(found, review).tree for found in rivals_of(chosen, [*ranking, *front], review.plain_models)]
     return Answer(chosen, best_at_each_size(_entry(found.tree, chosen, review) for found in (chosen, *front)), rivals)
 
 

@@ -33,7 +33,6 @@ from hgsfi_dist.structure.genes import GENE, Genomes
 _QUICK = THOROUGH._replace(max_iterations=16, damping=1e-3, relative_tolerance=1e-2, relative_gain=1e-3)
 _DEPTH = 24
 _POLISHED_RANKS, _MOST_POLISHED, _POLISHES = 3, 64, 3
-_PROPOSED_RANKS = 2
 _TIDIED_AWAY = 2  # nodes that algebra may save
 _LEADER_SHARE = 0.15
 _FEWEST_MUTANTS, _MOST_MUTANTS = 96, 288
@@ -57,6 +56,7 @@ class Assignment(NamedTuple):
     with_shapes: bool  # also starts from peaks, steps and the plain curves
     ceiling: float  # on the cost of a newcomer, so that long approximations leave room for short laws
     stamina: int  # evaluations without progress that end the epoch
+    proposed_ranks: int  # a genome that fewer than so many beat is proposed
     proposal_cost: float  # evaluations that must pass for each genome proposed
     seed: int
 
@@ -121,7 +121,7 @@ class _Epoch:
 
     def proposals(self, lengths: Floats, wanted: bool) -> Genomes:
         archive, traits = self._archive, self._archive.traits
-        fresh = np.flatnonzero((archive.ranks < _PROPOSED_RANKS) & ~traits["proposed"] & wanted)
+        fresh = np.flatnonzero((archive.ranks < self._assignment.proposed_ranks) & ~traits["proposed"] & wanted)
         traits["proposed"][fresh] = True
         genomes = archive.genomes.take(fresh[np.argsort(lengths[fresh], kind="stable")], axis=0)
         return (

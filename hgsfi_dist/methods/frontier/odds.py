@@ -24,6 +24,7 @@ class MoveWeights(NamedTuple):
     reshape: float = 16
     vary_exponent: float = 2
     mirror: float = 4
+    by_ratio: float = 5
 
 
 class Odds(NamedTuple):
@@ -61,6 +62,7 @@ class Odds(NamedTuple):
     terms_get_a_factor: float = 0.5
     whole_sum_factored: float = 0.5
     mirror_negated: float = 0.5
+    ratio_inverted: float = 0.5
 
     # A new factor
     factor_input: float = 0.17
@@ -90,6 +92,9 @@ class Odds(NamedTuple):
     # Textbook motifs
     factor_pair: float = 0.12
     factor_variable_power: float = 0.05
+    input_plus_one: float = 0.05
+    logarithm_of_it: float = 0.6
+    power_of_one_plus: float = 0.3
     one_minus_function: float = 0.2
     peak: float = 0.25
     atom_pair: float = 0.25
@@ -120,5 +125,5 @@ OTHER_DRAWS = 4  # for any other function that the user names
 
 WITHOUT_MOTIFS = (
     MoveWeights(vary_exponent=0, mirror=0),
-    Odds(factor_pair=0, factor_variable_power=0, one_minus_function=0, peak=0, atom_pair=0),
+    Odds(factor_pair=0, factor_variable_power=0, one_minus_function=0, peak=0, input_plus_one=0, atom_pair=0),
 )

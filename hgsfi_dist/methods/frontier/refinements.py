@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import cache, partial
 
 import numpy as np
@@ -35,7 +34,9 @@ from hgsfi_dist.fitting.shrinkage import FEWEST_EFFECTS
 from hgsfi_dist.kernels.predict import predict, predict_forest
 
 _AGREE = 3.0  # standard errors
-_SHARP = 0.03  # only a constant known to this share can show that it equals another, and a tenth of it that it holds π
+# The relative errors below which a constant can show that it equals a fraction or a like constant, and π or any other.
+_SHARP, _VERY_SHARP = 0.03, 0.001
+_ROUNDING = 1e-11
 _MOST_EFFECTS = 64
 _STEP_PLACES = 64
 
@@ -43,7 +44,7 @@ _STEP_PLACES = 64
 def _errors(found: Description, evidence: Evidence) -> Floats:
     """Those of an exact fit are at least what the table's digits allow."""
     errors: Floats = np.sqrt(found.covariance.diagonal())
-    return np.maximum(errors, evidence.precision * np.abs(constants_of(found.tree)) * found.is_exact)
+    return np.maximum(errors, max(evidence.precision, _ROUNDING) * np.abs(constants_of(found.tree)) * found.is_exact)
 
 
 def _replaced(tree: Tree, slot: int, by: Expr) -> Tree:
@@ -57,7 +58,7 @@ def tied(found: Description, evidence: Evidence) -> Tree | None:
     variances = np.add.outer(errors**2, errors**2) - 2 * signs * found.covariance
     distances = np.abs(np.subtract.outer(sizes, sizes)) / np.sqrt(variances.clip(1e-6 * errors**2))
     roles, blur = _roles(found.tree), np.maximum.outer(errors / sizes, errors / sizes)
-    is_sharp = blur < np.where([[a == b for a in roles] for b in roles], _SHARP, _SHARP / 30).reshape(blur.shape)
+    is_sharp = blur < np.where([[a == b for a in roles] for b in roles], _SHARP, _VERY_SHARP).reshape(blur.shape)
     distances[~is_sharp | np.tri(len(values), dtype=bool) | ~(distances < _AGREE)] = np.inf
     if not distances.min(initial=np.inf) < _AGREE:
         return None
@@ -66,47 +67,40 @@ def tied(found: Description, evidence: Evidence) -> Tree | None:
     return _replaced(found.tree, second, shared if signs[first, second] > 0 else apply(Op.NEG, shared))
 
 
-def _roles(tree: Tree) -> list[object]:
+def _roles(tree: Tree) -> list[tuple[Op, set[int]]]:
     """By slot: the operation that a constant enters, and the inputs there. Unlike constants are seldom equal."""
-    roles: dict[int, object] = {}
+    roles: dict[int, tuple[Op, set[int]]] = {}
 
     def inputs_in(op: Op, operands: tuple[tuple[set[int], int], ...], value: float, slot: int) -> tuple[set[int], int]:
         columns = {slot} if op == Op.VARIABLE else set().union(*(below for below, _ in operands))
-        roles.update({own: (op in (Op.ADD, Op.SUB) or op, columns) for _, own in operands if own >= 0})
+        roles.update({own: (Op.ADD if op == Op.SUB else op, columns) for _, own in operands if own >= 0})
         return columns, slot if op == Op.CONSTANT else FIXED
 
     fold(tree, inputs_in)
-    return [roles.get(slot) for slot in range(len(constants_of(tree)))]
+    return [roles.get(slot, (Op.CONSTANT, set())) for slot in range(len(constants_of(tree)))]
 
 
 @cache
-def _simple_numbers() -> tuple[Floats, list[Expr]]:
-    """Small fractions, alone and times a power of π, the plainest first."""
-    fractions = sorted(
-        {Fraction(a, b) for a in range(1, 13) for b in range(1, 5)}, key=lambda f: f.numerator * f.denominator
+def _simple_numbers(with_rare: bool) -> tuple[Floats, list[Expr]]:
+    """Small fractions, alone and with π. The rare ones are so many that only an exact fit can tell them from chance."""
+    fractions = sorted({a / b for a in range(1, 13) for b in range(1, 5)})
+    multiples = (
+        [*fractions, 1 / 6, 1 / 8, 1 / 16, 16, 32, 1 / 180, 180] if with_rare else [1 / 4, 1 / 2, 1, 4 / 3, 2, 4]
     )
-    fractions += [
-        Fraction(1, 6),
-        Fraction(1, 8),
-        Fraction(16),
-        Fraction(32),
-        Fraction(1, 16),
-        Fraction(1, 180),
-        Fraction(180),
-    ]
-    numbers = [constant(float(fraction), FIXED) for fraction in fractions]
-    with_pi = [apply(op, n, power) for n in numbers for power in (PI, apply(Op.SQUARE, PI)) for op in (Op.MUL, Op.DIV)]
-    root = apply(Op.SQRT, apply(Op.MUL, constant(2.0, FIXED), PI))
-    exprs = [*numbers[:-7], *with_pi[:8], root, apply(Op.DIV, numbers[0], root), *with_pi[8:]]
-    return np.array([predict(flatten(expr), np.zeros((1, 1)))[0] for expr in exprs]), exprs
+    powers = [PI, apply(Op.SQUARE, PI), apply(Op.SQRT, apply(Op.MUL, constant(2.0, FIXED), PI))][: 1 + 2 * with_rare]
+    exprs = [constant(fraction, FIXED) for fraction in fractions]
+    exprs += [apply(op, constant(n, FIXED), power) for power in powers for n in multiples for op in (Op.MUL, Op.DIV)]
+    return predict_forest(Forest.of(list(map(flatten, exprs))), np.zeros((1, 1)))[:, 0], exprs
 
 
 def held(found: Description, evidence: Evidence) -> Iterator[Tree]:
     """With one sharp constant at the simple number that it agrees with."""
-    (simple, exprs), errors = _simple_numbers(), _errors(found, evidence)
-    for slot, value in enumerate(constants_of(found.tree).tolist()):
+    (simple, exprs), errors = _simple_numbers(found.is_exact), _errors(found, evidence)
+    for slot, (value, role) in enumerate(zip(constants_of(found.tree).tolist(), _roles(found.tree), strict=True)):
         near = np.flatnonzero(np.abs(simple - abs(value)) < _AGREE * errors[slot])
-        if len(near) and errors[slot] < _SHARP / (10 if exprs[near[0]].operands else 1) * abs(value):
+        if not len(near) or (exprs[near[0]].operands and role[0] == Op.POW):
+            continue
+        if errors[slot] < (_VERY_SHARP if exprs[near[0]].operands else _SHARP) * abs(value):
             yield _replaced(found.tree, slot, exprs[near[0]] if value > 0 else apply(Op.NEG, exprs[near[0]]))
 
 

@@ -21,6 +21,7 @@ from hgsfi_dist.methods.frontier.writing import Writing
 _MOST_AT_ONCE = 6
 _WITHIN_REACH = 12.0  # nats behind the leader that a refinement may make up, or more for each constant of an exact fit
 _SURELY_PLAINEST = 10  # nodes
+_MOST_RIVALS, _ROWS_FOR_RIVALS = 16, 2000  # and fewer on a long table, which leaves less doubt
 _MOST_KEPT = 48
 _LITTLE_LEFT = 1e-3  # a formula that leaves this share of the variance has no room for many small effects
 
@@ -31,6 +32,7 @@ class Review:
         self.writing, self.vetting = Writing(evidence, language), Vetting(evidence, language)
         self._pool: dict[bytes, Description] = {}  # by form
         self._has_plain_models = False
+        self.plain_models: list[Description] = []
         self.leader: Description | None = None
         self.with_block: Description | None = None  # the best that has one
         self.starts = [found for tree in starts if (found := self.consider(tree, None))]
@@ -55,6 +57,12 @@ class Review:
             self._add_block(best)
         self.add_plain_models()
 
+    def look_for_rivals(self, shortlist: Shortlist) -> None:
+        """Formulas that cannot lead may still be alternatives."""
+        for _ in range(min(_MOST_RIVALS, _ROWS_FOR_RIVALS // len(self.evidence.sample))):
+            if (waiting := shortlist.next_for_review(_WITHIN_REACH)) is not None:
+                self._consider_as_seen(waiting[0], shortlist.lens)
+
     def add_plain_models(self) -> None:
         """Once. A search can miss them among the many formulas that fit a little better."""
         if self._has_plain_models or (self.leader and self.leader.is_exact and not _may_be_plain(self.leader.tree)):
@@ -62,8 +70,8 @@ class Review:
         self._has_plain_models = True
         for weights in (None, *(() if self._leading_weights() is None else [self._leading_weights()])):
             mean = self.consider(flatten(constant(1.0)), weights)
-            for tree in plain_models(self.evidence, self.language, weights):
-                self.consider(tree, weights)
+            trees = plain_models(self.evidence, self.language, weights)
+            self.plain_models += filter(None, [self.consider(tree, weights) for tree in trees])
         if mean:
             self._add_block(mean, always=True)
 

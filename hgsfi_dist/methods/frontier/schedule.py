@@ -37,6 +37,7 @@ _ROUND = (
     Course(100, power=-2),
     Course(85, relative=False, inherits=True, wary=True, angles=(Angle.RESIDUAL, Angle.AWAY)),
 )
+_RANKS, _RANKS_OF_ALL_ROWS = 2, 5  # so few rows leave many formulas possible, and each is cheap to confirm
 _STAMINA = 10_000  # in the first round; each later one has this much more
 _FEWEST_ROWS, _ROWS_PER_INPUT, _MANY_ROWS = 40, 8, 256
 
@@ -69,6 +70,7 @@ def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int) -> 
         with_shapes=epoch > 0,
         ceiling=course.ceiling + COST_PER_INPUT * n_inputs,
         stamina=_STAMINA * number,
+        proposed_ranks=_RANKS_OF_ALL_ROWS if len(data) <= _FEWEST_ROWS and epoch else _RANKS,
         proposal_cost=2 * len(data) / len(rows),
         seed=int(rng.integers(2**63)),
     )

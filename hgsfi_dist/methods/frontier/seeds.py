@@ -80,6 +80,10 @@ def basic_atoms(arena: Arena) -> Genomes:
         for column in np.flatnonzero(is_share).tolist()[:_MOST_INPUTS]
         for kind, power in ((BRACKET, -1.0), (LOG, 1.0))
     ]
+    growths = [
+        [unit, gene(2, LOG, 1.0, HELD), one, one, gene(4, INPUT, 1.0, HELD, column)]
+        for column in np.flatnonzero(traits & POWERABLE).tolist()[:_MOST_INPUTS]
+    ]
     # Friction and stiffness often depend on the size of an input that has either sign.
     sizes = [
         [unit, *outer]
@@ -91,7 +95,7 @@ def basic_atoms(arena: Arena) -> Genomes:
             [gene(2, LOG, 1.0, HELD), one, one, *call(4, ABS, column)],
         )
     ]
-    return as_drafts([[unit], *powers, *calls, *rests, *sizes])
+    return as_drafts([[unit], *powers, *calls, *rests, *growths, *sizes])
 
 
 def _power_law(arena: Arena, columns: list[int]) -> list[Gene]:

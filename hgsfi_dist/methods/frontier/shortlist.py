@@ -15,7 +15,7 @@ from hgsfi_dist.methods.frontier.lens import Lens
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.structure.genes import Genomes
 
-_DEPTH = 3
+_DEPTH = 6
 _CLEARLY = 0.5  # nats
 _MARGIN = 7.0  # nats by which a promise may fall short of the best one's, and still be worth a review
 
@@ -73,7 +73,7 @@ class Shortlist:
     def _tree(self, archive: Archive, place: int) -> Tree:
         return self.arena.written(archive.genomes[place : place + 1], plain=True)[0].nodes.copy()
 
-    def next_for_review(self) -> tuple[Tree, int, float] | None:
+    def next_for_review(self, margin: float = _MARGIN) -> tuple[Tree, int, float] | None:
         """The tree, structure and promise of the best genome that is yet to be reviewed, if it has a chance."""
         waiting = [
             (promise, flawed, place)
@@ -82,7 +82,7 @@ class Shortlist:
             if not archive.traits["proposed"][place]
         ]
         promise, flawed, place = min(waiting, default=(math.inf, 0, 0))
-        if not promise < self._best_reviewed[1] + _MARGIN:
+        if not promise < self._best_reviewed[1] + margin:
             return None
         archive = self._flawed if flawed else self._sound
         archive.traits["proposed"][place] = True

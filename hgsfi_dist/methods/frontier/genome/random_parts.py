@@ -71,9 +71,20 @@ def add_random_input(rng: Generator, genes: Genome, term: int, space: Space) -> 
     elif input_is(space, column, SIGNED) and offers(space, ABS) and chance(rng, space.odds.signed_input_in_abs):
         size = add(genes, term, ABS, exponent, HELD if exponent == 1 or not space.powers else FITTED)
         add_input(genes, add(genes, size, TERM, 1.0, HELD), column, 1.0, HELD)
+    elif not input_is(space, column, SIGNED) and chance(rng, space.odds.input_plus_one):
+        is_logarithm = chance(rng, space.odds.logarithm_of_it)
+        _add_one_plus(
+            genes, add(genes, term, LOG if is_logarithm else BRACKET, 1.0 if is_logarithm else -1.0, HELD), column
+        )
     else:
         fitted = input_is(space, column, POWERABLE) and chance(rng, space.odds.input_exponent_fitted)
         add_input(genes, term, column, exponent, FITTED if fitted else HELD)
+
+
+@kernel
+def _add_one_plus(genes: Genome, factor: int, column: int) -> None:
+    add(genes, factor, TERM, 1.0, HELD)
+    add_input(genes, add(genes, factor, TERM, 1.0, HELD), column, 1.0, HELD)
 
 
 @kernel
@@ -250,9 +261,11 @@ def add_random_factor(rng: Generator, genes: Genome, term: int, parent: Genome, 
     elif chance(rng, space.odds.factor_variable_power):  # a variable power: exp(v*log(u))
         term = add(genes, add(genes, term, EXP, 1.0, HELD), TERM, sign(rng) * log_uniform(rng, 0.2, 3.0), RESCALED)
         add_random_input(rng, genes, term, space)
-        add_monomial(
-            rng, genes, open_argument(rng, genes, add(genes, term, LOG, 1.0, HELD), space, True), parent, space
-        )
+        base = add(genes, term, LOG, 1.0, HELD)
+        if chance(rng, space.odds.power_of_one_plus):
+            _add_one_plus(genes, base, below(rng, len(space.centres)))
+        else:
+            add_monomial(rng, genes, open_argument(rng, genes, base, space, True), parent, space)
     else:
         term = open_factor(rng, genes, term, space)
         add_monomial(rng, genes, term, parent, space)

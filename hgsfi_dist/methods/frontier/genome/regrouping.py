@@ -1,5 +1,7 @@
 """The moves that put parts of a genome into new brackets and functions, or take them out."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
@@ -239,3 +241,29 @@ def mirror(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: S
             genes[i].kind, genes[i].column = BRACKET, 0
             add(genes, i, TERM, 1.0, HELD)
             add_input(genes, add(genes, i, TERM, -1.0, HELD), old, 1.0, HELD)
+
+
+@kernel
+def by_ratio(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
+    """Two terms often stand for the two ends of one curve. So a + b becomes b times a new function of a/b."""
+    kept = gone = pick(rng, before, TERMS)
+    owner, seen = owner_of(before, kept), 0
+    for i in range(owner + 1, end_of(before, owner)):
+        if before[i].level == before[kept].level and i != kept:
+            seen += 1
+            gone = i if below(rng, seen) == 0 else gone
+    if gone == kept:
+        return
+    remove(genes, gone, end_of(genes, gone))
+    term = kept - (end_of(before, gone) - gone) * (gone < kept)
+    genes[term].state = RESCALED
+    genes[term].magnitude = before[kept].magnitude + before[gone].magnitude
+    inner, side = open_factor(rng, genes, term, space), -1.0 if chance(rng, space.odds.ratio_inverted) else 1.0
+    if genes[inner].state == RESCALED:  # the curve bends where the two terms are equal
+        genes[inner].state = FITTED
+        genes[inner].value = math.copysign(abs(before[gone].value / before[kept].value) ** side, genes[inner].value)
+    for source, power in ((gone, side), (kept, -side)):
+        for i in range(source + 1, end_of(before, source)):
+            added = add_copy(genes, inner, before, i) if before[i].level == before[source].level + 1 else 0
+            if added:
+                genes[added].value *= power
