@@ -12,7 +12,20 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.precision import precision_of, resolution_of, rounding_of
-from hgsfi_dist.expression.tree import Expr, Floats, Tree, constants_of, flatten, fold, nest, numbered, variable
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.tree import (
+    FIXED,
+    Expr,
+    Floats,
+    Tree,
+    constants_of,
+    flatten,
+    fold,
+    nest,
+    numbered,
+    summands,
+    variable,
+)
 from hgsfi_dist.fitting.noise import Loss, Residuals
 from hgsfi_dist.fitting.origins import column_of
 from hgsfi_dist.fitting.scatter import Scatter, likeliest
@@ -23,6 +36,8 @@ from hgsfi_dist.structure.reading import cost_of
 
 _MOST_ROWS = 4096  # for leverages and the shape of the noise; the residuals of all rows count
 _CANCELLATION = 1e-11  # of a row's target. An error this small may be the rounding in 1 - cos(x)
+_ROUGH = 0.1, 0.3  # typical residuals, over the target's deviation, between which a fit becomes a mere trend
+_LONE, _ROWS_TO_SHARE = 0.1, 20  # the spare share of a row's leverage below which a constant rests on that row
 _WAVE_ROWS = 128
 
 
@@ -117,6 +132,7 @@ class Evidence:
         block = None if plain.is_exact else block_in(expr, self.origins)
         readings = [plain] if block is None else [plain, self._as_block(plain, block, gram, prices)]
         found = min(map(self._with_rows, readings), key=lambda reading: reading.nats)
+        found = found._replace(nats=found.nats + self._for_offset(expr, at))
         if rows is self.data:
             return found
         beyond = self.on_all_rows(tree, scatter)[0].nats - scatter.nats
@@ -148,6 +164,16 @@ class Evidence:
         inputs = self.sample.inputs[:: -(-len(self.sample) // _WAVE_ROWS)]
         return cost_of(expr, inputs, self.prior) + self.prior.origin * len(centred)
 
+    def _for_offset(self, expr: Expr, at: Residuals) -> float:
+        if not any(term.op == Op.CONSTANT and term.slot != FIXED for _, term in summands(expr)):
+            return 0.0
+        unexplained = np.median(np.abs(at.target - at.predicted)) / (self._deviation or 1.0)
+        return self.prior.rough_offset * float(np.interp(unexplained, _ROUGH, (0, 1)))
+
+    @cached_property
+    def _deviation(self) -> float:
+        return float(np.abs(self.sample.target - np.median(self.sample.target)).mean())
+
     def _as_block(self, plain: Description, block: Block, gram: Floats, prices: Floats) -> Description:
         units = np.ones(len(gram))
         units[block.slots] = self.spreads[block.columns]
@@ -166,10 +192,11 @@ class Evidence:
         at = found.residuals
         leverages = np.einsum("ij,ij->i", found.slopes @ found.covariance, found.slopes) / np.maximum(at.counts, 1)
         spare = 1 - leverages.clip(0, 1 - 1e-9)
+        lonely = 2 * np.log(_LONE / spare).clip(0).sum() * (len(spare) >= _ROWS_TO_SHARE)
         if found.block is not None:  # its price has paid for its effects already, but not for uneven leverage
             slots = found.block.slots
             fitted = np.vdot(found.slopes @ found.covariance[:, slots], found.slopes[:, slots])
             spare /= max(1 - fitted / at.counts.sum(), 1e-9)
         widened = at._replace(values=at.values / np.sqrt(spare))
         scatter = likeliest([found.scatter.noise], widened, bool(found.scatter.wild.any()), settled=True)
-        return found._replace(nats=found.nats + scatter.nats - 0.5 * at.counts @ np.log(spare))
+        return found._replace(nats=found.nats + lonely + scatter.nats - 0.5 * at.counts @ np.log(spare))

@@ -33,7 +33,7 @@ GENOMES = array_of(GENE, 2, writable=True)
 
 # A gene's kind is one of these, or the opcode of its function.
 TERM, BRACKET, INPUT = int(Op.MUL), int(Op.ADD), int(Op.VARIABLE)
-EXP, LOG, SIN, COS = int(Op.EXP), int(Op.LOG), int(Op.SIN), int(Op.COS)
+EXP, LOG, SIN, COS, TANH = int(Op.EXP), int(Op.LOG), int(Op.SIN), int(Op.COS), int(Op.TANH)
 ABS, MIN, MAX, STEP = int(Op.ABS), int(Op.MIN), int(Op.MAX), int(Op.STEP)
 
 # A RESCALED coefficient is yet to be set so that its term has its `magnitude`; then it is FITTED.

@@ -45,6 +45,7 @@ class Prior(NamedTuple):
     pi: float = 3.0  # a power of π in a held coefficient
     natural_units: float = 3.5  # once, if any held coefficient would differ in other units
     no_relation: float = -6.0  # a constant alone: any of many inputs could fit a little by chance
+    rough_offset: float = -4.5  # a trend that leaves much unexplained is no law, and seldom passes through zero
     origin: float = 1.0  # an input counted from a round origin
     tie: float = 2.5  # a further appearance of a fitted constant
     block: float = 3.0  # a sum of many small linear effects, with the size that they share

@@ -62,6 +62,7 @@ class Odds(NamedTuple):
     terms_get_a_factor: float = 0.5
     whole_sum_factored: float = 0.5
     mirror_negated: float = 0.5
+    ratio_saturates: float = 0.5
     ratio_inverted: float = 0.5
 
     # A new factor
@@ -125,5 +126,13 @@ OTHER_DRAWS = 4  # for any other function that the user names
 
 WITHOUT_MOTIFS = (
     MoveWeights(vary_exponent=0, mirror=0),
-    Odds(factor_pair=0, factor_variable_power=0, one_minus_function=0, peak=0, input_plus_one=0, atom_pair=0),
+    Odds(
+        factor_pair=0,
+        factor_variable_power=0,
+        one_minus_function=0,
+        peak=0,
+        ratio_saturates=0,
+        input_plus_one=0,
+        atom_pair=0,
+    ),
 )

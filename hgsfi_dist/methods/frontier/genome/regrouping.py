@@ -30,6 +30,7 @@ from hgsfi_dist.structure.genes import (
     INPUT,
     LOG,
     RESCALED,
+    TANH,
     TERM,
     Genome,
     end_of,
@@ -246,7 +247,8 @@ def mirror(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: S
 @kernel
 def by_ratio(rng: Generator, genes: Genome, before: Genome, mate: Genome, space: Space) -> None:
     """Two terms often stand for the two ends of one curve. So a + b becomes b times a new function of a/b."""
-    kept = gone = pick(rng, before, TERMS)
+    kept = pick(rng, before, TERMS)
+    kept = gone = pick(rng, before, TERMS) if before[kept].level == 1 else kept
     owner, seen = owner_of(before, kept), 0
     for i in range(owner + 1, end_of(before, owner)):
         if before[i].level == before[kept].level and i != kept:
@@ -258,7 +260,10 @@ def by_ratio(rng: Generator, genes: Genome, before: Genome, mate: Genome, space:
     term = kept - (end_of(before, gone) - gone) * (gone < kept)
     genes[term].state = RESCALED
     genes[term].magnitude = before[kept].magnitude + before[gone].magnitude
-    inner, side = open_factor(rng, genes, term, space), -1.0 if chance(rng, space.odds.ratio_inverted) else 1.0
+    if chance(rng, space.odds.ratio_saturates):
+        inner, side = _open_saturation(rng, genes, term), -1.0
+    else:
+        inner, side = open_factor(rng, genes, term, space), -1.0 if chance(rng, space.odds.ratio_inverted) else 1.0
     if genes[inner].state == RESCALED:  # the curve bends where the two terms are equal
         genes[inner].state = FITTED
         genes[inner].value = math.copysign(abs(before[gone].value / before[kept].value) ** side, genes[inner].value)
@@ -267,3 +272,15 @@ def by_ratio(rng: Generator, genes: Genome, before: Genome, mate: Genome, space:
             added = add_copy(genes, inner, before, i) if before[i].level == before[source].level + 1 else 0
             if added:
                 genes[added].value *= power
+
+
+@kernel
+def _open_saturation(rng: Generator, genes: Genome, term: int) -> int:
+    """Divide a term b by 1 - exp(-u), tanh(u) or log(1 + u). For u = b/a, that starts out as a, like a + b."""
+    kind = (EXP, EXP, TANH, LOG)[below(rng, 4)]
+    factor = add(genes, term, BRACKET if kind == EXP else kind, -1.0, HELD)
+    if kind != TANH:
+        add(genes, factor, TERM, 1.0, HELD)
+    if kind == EXP:
+        factor = add(genes, add(genes, factor, TERM, -1.0, HELD), EXP, 1.0, HELD)
+    return add(genes, factor, TERM, -1.0 if kind == EXP else 1.0, RESCALED)
