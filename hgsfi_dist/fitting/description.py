@@ -165,7 +165,7 @@ class Evidence:
         return cost_of(expr, inputs, self.prior) + self.prior.origin * len(centred)
 
     def _for_offset(self, expr: Expr, at: Residuals) -> float:
-        if not any(term.op == Op.CONSTANT and term.slot != FIXED for _, term in summands(expr)):
+        if not expr.operands or not any(term.op == Op.CONSTANT and term.slot != FIXED for _, term in summands(expr)):
             return 0.0
         unexplained = np.median(np.abs(at.target - at.predicted)) / (self._deviation or 1.0)
         return self.prior.rough_offset * float(np.interp(unexplained, _ROUGH, (0, 1)))

@@ -59,7 +59,7 @@ def _front(
     trees = [found.tree for found in ranking]
     for listed in shortlists:
         if listed.lens.baseline is None:
-            trees += [listed.lens.in_inputs(tree, listed.lens.origins) for tree in listed.front()]
+            trees += [listed.lens.in_inputs(tree) for tree in listed.front()]
     for tree in best_at_each_size(_entry(tree, leader, review) for tree in trees):
         if id(tree) in reviewed:
             yield leader if tree is ranking[0].tree else _finished(reviewed[id(tree)], review)

@@ -31,6 +31,7 @@ class Language(NamedTuple):
     weights: MoveWeights
     odds: Odds
     prior: Prior
+    floating: int = -1
 
     @classmethod
     def of(cls, names: Sequence[str], settings: FrontierSettings) -> Self:
@@ -78,6 +79,7 @@ class Language(NamedTuple):
             Op.POW in self.ops,
             int(_SCAFFOLDING * self.max_size) + 4,
             self.settings.max_nesting,
+            self.floating,
             compiled_odds(self.weights, self.odds),
             compiled(self.prior),
         )

@@ -18,6 +18,7 @@ from hgsfi_dist.methods.frontier.shortlist import Shortlist
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.structure.genes import Genomes
 
+_BELOW = 0.05  # of an input's range
 _PROBES = 224
 _CHANGE = 15.0  # nats by which the best formula must improve before the same kind of noise is estimated anew
 _BLOCK_MARGIN = 25.0  # nats behind the best formula within which a block is worth building on
@@ -52,17 +53,23 @@ class Outlook:
     def through(self, angles: Sequence[Angle], turn: int) -> Shortlist:
         """By the first of these angles that differs from home."""
         home = self._home
-        others = [origins for origins in self._usual_origins if Lens(origins).kind.centred != home.kind.centred]
+        others = [
+            origins
+            for origins in self._usual_origins
+            if home.floating >= 0 or Lens(origins).kind.centred != home.kind.centred
+        ]
         lenses = {
-            Angle.EVEN: None if home.weights is None else Lens(home.origins),
-            Angle.AWAY: home._replace(origins=others[turn % len(others)]) if others else None,
+            Angle.EVEN: None if home.weights is None else Lens(home.origins, floating=home.floating),
+            Angle.AWAY: home._replace(origins=others[turn % len(others)], floating=-1) if others else None,
             Angle.RESIDUAL: self._residual,
         }
         lens = next(filter(None, map(lenses.get, angles)), home)
         for found in self._lists.get(lens.kind), self._made.get(lens.kind):
             if found and found.lens.is_same(lens):
                 return found
-        language = self._language.on(self._evidence.data, np.array(lens.origins), self._starts)
+        language = self._language.on(self._evidence.data, np.array(lens.origins), self._starts)._replace(
+            floating=lens.floating
+        )
         self._made[lens.kind] = Shortlist(lens, self._evidence, language, self._probes, self._meter)
         return self._made[lens.kind]
 
@@ -76,7 +83,9 @@ class Outlook:
     def heritage(self, lens: Lens) -> Genomes:
         """The genomes of all shortlists that mean about the same through this lens."""
         alike = [
-            found for kind, found in self._lists.items() if kind._replace(weighted=lens.kind.weighted) == lens.kind
+            found
+            for kind, found in self._lists.items()
+            if (kind.centred, kind.residual) == (lens.kind.centred, lens.kind.residual)
         ]
         return np.concatenate([as_drafts([]), *(found.drafts() for found in alike)])
 
@@ -97,16 +106,20 @@ class Outlook:
         if with_block is not None and with_block.block is not None:
             rest = predict(flatten(with_block.block.rest), self._evidence.sample.inputs)
             baseline = with_block.residuals.predicted - rest
-            self._residual = self._lens(with_block, origins)._replace(baseline=baseline - baseline.mean())
-        return moved or any(
-            lens and (lens.kind.weighted or lens.kind.residual) for lens in (*old, self._home, self._residual)
+            self._residual = self._lens(with_block, origins)._replace(baseline=baseline - baseline.mean(), floating=-1)
+        return (
+            moved
+            or old[0].floating != self._home.floating
+            or any(lens and (lens.kind.weighted or lens.kind.residual) for lens in (*old, self._home, self._residual))
         )
 
     def _lens(self, found: Description, origins: tuple[float, ...]) -> Lens:
+        far = {place: abs(origin) / self._columns[place].scale for place, origin in enumerate(origins) if origin}
+        lens = Lens(origins, floating=max(far, key=far.__getitem__, default=-1))
         if is_least_squares(found.scatter):
-            return Lens(origins)
+            return lens
         weights = working(found.scatter, found.residuals, self._evidence.sample, 1.0)[1]
-        return Lens(origins, weights, np.ndim(found.scatter.noise.spreads(found.residuals)) == 0)
+        return lens._replace(weights=weights, is_even=np.ndim(found.scatter.noise.spreads(found.residuals)) == 0)
 
     def _origins_of(self, found: Description) -> tuple[float, ...]:
         """Where the formula counts each far input from. One that it does not use stays as it is."""
@@ -117,6 +130,8 @@ class Outlook:
                 origin = 0.0
                 if tree["op"][place + 1 : place + 3].tolist() in ([Op.CONSTANT, Op.SUB], [Op.CONSTANT, Op.ADD]):
                     origin = float(tree["value"][place + 1]) * (1 if tree["op"][place + 2] == Op.SUB else -1)
+                if origin == column.origin:  # a law's own origin is seldom round, and may lie below all rows
+                    origin = min(origin, column.low - _BELOW * column.scale)
                 is_near = abs(origin - column.origin) < abs(column.origin) / 2
                 origins[tree["slot"][place]] = origin if is_near else self._usual_origins[0][tree["slot"][place]]
         return tuple(origins)

@@ -34,4 +34,4 @@ def plain_models(evidence: Evidence, language: Language, weights: Floats | None)
     by_structure = {traits["structure"][place]: place for place in np.argsort(-promises, kind="stable")}
     best = sorted(by_structure.values(), key=promises.__getitem__)[:_MOST_MODELS]
     best = [place for place in best if promises[place] < promises[best[0]] + _MARGIN]
-    return [lens.in_inputs(tree, lens.origins) for tree in arena.written(genomes[best], plain=True)[0].trees()]
+    return [lens.in_inputs(tree) for tree in arena.written(genomes[best], plain=True)[0].trees()]

@@ -92,11 +92,11 @@ class Review:
 
     def _consider_as_seen(self, tree: Tree, lens: Lens) -> Description | None:
         """A centred input is tried from its round origin, and from a fitted one."""
-        trees = [lens.in_inputs(tree, tuple(self.evidence.origins))]
+        trees = [lens.from_round_origins(tree, self.evidence.origins)]
         if lens.baseline is not None:
             return self._add_block_to(trees[0], lens.weights)
         if set(lens.kind.centred) & set(tree["slot"][tree["op"] == Op.VARIABLE].tolist()):
-            trees.append(lens.in_inputs(tree, lens.origins, fitted=True))
+            trees.append(lens.in_inputs(tree, fitted=True))
         return _best([self.consider(tree, lens.weights) for tree in trees])
 
     def consider(self, tree: Tree, weights: Floats | None, as_block: bool = False) -> Description | None:

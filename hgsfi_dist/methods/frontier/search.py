@@ -144,7 +144,7 @@ class _Search:
         """A shortlist's new favourite counts as the best so far only if no review has spoken, or if it is exact."""
         self._since_favourite = 0
         if self._review.leader is None or (shortlist.exact_cost is not None and shortlist.lens.baseline is None):
-            tree = shortlist.lens.in_inputs(tree, shortlist.lens.origins)
+            tree = shortlist.lens.in_inputs(tree)
             self._meter.note_best(tree)
             self._standing = self._standing_of(shortlist.estimate, predict(tree, self._evidence.sample.inputs))
 

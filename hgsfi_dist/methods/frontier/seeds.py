@@ -54,7 +54,9 @@ def sprouts(arena: Arena, leader: Genome, rng: np.random.Generator) -> Genomes:
     for column in rng.permutation(len(data.names))[: 2 * _MOST_SHAPED * arena.language.settings.motifs].tolist():
         x = data.inputs[:, column]
         added += [wave(x, residuals, column), *features(x, residuals, arena.weights, column)]
-    return as_drafts([[*terms, *more] for more in added])
+    drafts = as_drafts([[*terms, *more] for more in added])
+    drafts[:, 0] = leader[0]
+    return drafts
 
 
 def basic_atoms(arena: Arena) -> Genomes:

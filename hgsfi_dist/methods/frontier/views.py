@@ -49,5 +49,5 @@ class View:
         body[:] = genomes[:, 1:]
         body["level"] += 2 * (body["level"] > 0)
         inverse = gene(2, BRACKET, 1 / self._power, HELD) if self._power else gene(2, EXP, 1.0, HELD)
-        drafts[:, :3] = [gene(0, BRACKET, 1.0, HELD), gene(1, TERM, self._sign, HELD), inverse]
+        drafts[:, 1:3] = [gene(1, TERM, self._sign, HELD), inverse]
         return drafts

@@ -13,7 +13,7 @@ from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES, copy
 from hgsfi_dist.methods.frontier.genome.normal_form import fix_phases, fix_scales, normalise
 from hgsfi_dist.methods.frontier.genome.probing import any_rescaled, measure_terms
 from hgsfi_dist.methods.frontier.genome.space import SPACE, Space
-from hgsfi_dist.methods.frontier.genome.translation import new_layout, read_back, translate
+from hgsfi_dist.methods.frontier.genome.translation import SHIFT, new_layout, read_back, translate
 from hgsfi_dist.structure.cost import structure_cost
 from hgsfi_dist.structure.genes import (
     FITTED,
@@ -106,6 +106,8 @@ def write_forest(brood: Genomes, space: Space, plain: bool, nodes: Tree, gene_at
         tree = layout.nodes[: translate(brood[k], space, layout, plain)]
         for i in range(len(tree)):
             nodes[starts[k] + i], gene_at[starts[k] + i] = tree[i], layout.gene_at[i]
+            if layout.gene_at[i] == SHIFT:  # held elsewhere, but here tied and fitted
+                nodes[starts[k] + i].slot = 0
         starts[k + 1] = starts[k] + len(tree)
 
 

@@ -11,6 +11,7 @@ DRAFT_GENES = 128  # room while it is being edited
 def clear(genes: Genome) -> None:
     genes[0].kind, genes[0].value, genes[0].state, genes[0].column = BRACKET, 1.0, HELD, 0
     genes[0].level = genes[1].level = 0
+    genes[0].spread = 0.0
 
 
 @kernel

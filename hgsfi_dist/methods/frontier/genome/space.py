@@ -28,6 +28,7 @@ class Space(NamedTuple):
     powers: bool
     max_size: int
     max_nesting: int
+    floating: int  # the input whose origin is fitted along with every genome, or -1
     odds: Record
     prior: Record
 
@@ -39,7 +40,7 @@ def compiled_odds(weights: MoveWeights, odds: Odds) -> Record:
 
 _ARRAYS = FLOAT[:, ::1], FLOAT[::1], INT[::1], INT[::1]
 _RECORDS = numba.typeof(compiled_odds(MoveWeights(), Odds())), numba.typeof(compiled(PRIOR))
-SPACE = types.NamedTuple((*_ARRAYS, INT, BOOL, BOOL, BOOL, BOOL, INT, INT, *_RECORDS), Space)
+SPACE = types.NamedTuple((*_ARRAYS, INT, BOOL, BOOL, BOOL, BOOL, INT, INT, INT, *_RECORDS), Space)
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 For a fit, a product of fitted powers is written exp(Σ a·(log x - centre)). That is one exponential for any number of
 inputs, and changing an exponent leaves the term's magnitude alone, which keeps the fit well conditioned.
+
+The floating input is written x + shift. Its shift is one constant for the whole genome, kept as the spread of gene 0.
 """
 
 import math
@@ -29,10 +31,11 @@ from hgsfi_dist.structure.genes import (
     owner_of,
 )
 
-NODES_PER_GENE = 7  # at most
+NODES_PER_GENE = 12  # at most
+SHIFT = -1  # in `gene_at`
 _ARITY = np.array(ARITY)
 _CONSTANT, _ADD, _MUL, _DIV = map(int, (Op.CONSTANT, Op.ADD, Op.MUL, Op.DIV))
-_SUB, _NEG = int(Op.SUB), int(Op.NEG)
+_SUB, _NEG, _LOG = int(Op.SUB), int(Op.NEG), int(Op.LOG)
 _POW, _SQUARE, _SQRT, _EXP = map(int, (Op.POW, Op.SQUARE, Op.SQRT, Op.EXP))
 
 
@@ -67,7 +70,7 @@ def translate(genes: Genome, space: Space, layout: Layout, plain: bool) -> int:
                     else _close_term(genes, unfinished, owner, space, layout, count)
                 )
             else:
-                count = _close_factor(genes, unfinished, owner, layout, count)
+                count = _close_factor(genes, unfinished, owner, space, layout, count)
             unfinished = owner
         if i == end or (genes[i].kind == INPUT and not plain):
             continue
@@ -77,7 +80,7 @@ def translate(genes: Genome, space: Space, layout: Layout, plain: bool) -> int:
         elif plain:
             count = _open_plain_term(genes, i, unfinished, layout, count)
         else:
-            count = _write_inputs(genes, i, len(space.centres), layout, count)
+            count = _write_inputs(genes, i, space, layout, count)
         unfinished = i
     layout.sum_root[0] = count - 1
     return count
@@ -86,7 +89,9 @@ def translate(genes: Genome, space: Space, layout: Layout, plain: bool) -> int:
 @kernel
 def read_back(genes: Genome, space: Space, tree: Tree, gene_at: Ints) -> None:
     for node in range(len(tree)):
-        if tree[node].op == _CONSTANT and tree[node].slot == FREE and genes[gene_at[node]].kind != TERM:
+        if gene_at[node] == SHIFT:
+            genes[0].spread = tree[node].value
+        elif tree[node].op == _CONSTANT and tree[node].slot == FREE and genes[gene_at[node]].kind != TERM:
             genes[gene_at[node]].value = tree[node].value
     for node in range(len(tree)):
         if tree[node].op == _CONSTANT and gene_at[node] > 0 and genes[gene_at[node]].kind == TERM:
@@ -125,17 +130,36 @@ def _number(genes: Genome, i: int, value: float, layout: Layout, count: int) -> 
 
 
 @kernel
-def _write_inputs(genes: Genome, term: int, n_inputs: int, layout: Layout, count: int) -> int:
+def _input(genes: Genome, column: int, space: Space, layout: Layout, count: int) -> int:
+    count = _emit(layout, count, INPUT, column, 0.0)
+    if column != space.floating:
+        return count
+    count = _emit(layout, count, _CONSTANT, FIXED, genes[0].spread)
+    layout.gene_at[count - 1] = SHIFT
+    return _operator(layout, count, _ADD)
+
+
+@kernel
+def _logarithm(genes: Genome, column: int, space: Space, layout: Layout, count: int) -> int:
+    """Less its centre."""
+    if column != space.floating:
+        return _emit(layout, count, INPUT, len(space.centres) + column, 0.0)
+    count = _operator(layout, _input(genes, column, space, layout, count), _LOG)
+    return _operator(layout, _emit(layout, count, _CONSTANT, FIXED, space.centres[column]), _SUB)
+
+
+@kernel
+def _write_inputs(genes: Genome, term: int, space: Space, layout: Layout, count: int) -> int:
     """Held powers come first, so that they form a subtree which a fit evaluates only once."""
     end, n_fitted = end_of(genes, term), 0
     for i in range(term + 1, end):
         if genes[i].kind == INPUT and genes[i].state == HELD and genes[i].level == genes[term].level + 1:
             count = _open_factor(genes, i, term, layout, count)
-            count = _close_factor(genes, i, term, layout, count)
+            count = _close_factor(genes, i, term, space, layout, count)
     for i in range(term + 1, end):
         if is_fitted_power(genes, i, term):
             count = _number(genes, i, genes[i].value, layout, count)
-            count = _operator(layout, _emit(layout, count, INPUT, n_inputs + genes[i].column, 0.0), _MUL)
+            count = _operator(layout, _logarithm(genes, genes[i].column, space, layout, count), _MUL)
             count = _operator(layout, count, _ADD) if n_fitted else count
             n_fitted += 1
     if n_fitted:
@@ -154,13 +178,13 @@ def _open_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) -
 
 
 @kernel
-def _close_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) -> int:
+def _close_factor(genes: Genome, i: int, term: int, space: Space, layout: Layout, count: int) -> int:
     gene = genes[i]
     layout.sum_root[i] = count - 1
     if gene.kind == MIN or gene.kind == MAX:
         count = _emit(layout, count, _CONSTANT, FIXED, 1.0 if gene.kind == MIN else 0.0)
     if gene.kind == INPUT:
-        count = _emit(layout, count, INPUT, gene.column, 0.0)
+        count = _input(genes, gene.column, space, layout, count)
     elif gene.kind != BRACKET:
         count = _operator(layout, count, gene.kind)
     layout.root[i] = count - 1
