@@ -11,6 +11,7 @@ from hgsfi_dist.data.names import aliases, find_name, listed
 from hgsfi_dist.data.reading.cells import Column, Grid
 from hgsfi_dist.data.reading.checks import complete_rows, refuse_bad_cells
 from hgsfi_dist.data.reading.files import read_grid
+from hgsfi_dist.data.reading.labels import labelled_rows
 from hgsfi_dist.data.reading.layout import letter
 from hgsfi_dist.data.reading.non_inputs import why_no_input
 from hgsfi_dist.data.reading.settings import TableSettings
@@ -26,18 +27,21 @@ _SIGMA_SIZES = 1e-140, 1e140  # beyond these, sums of 1/σ² overflow or vanish
 ChooseInputs = Callable[[Sequence[str]], Sequence[str]]
 
 
-def read_table(settings: TableSettings, choose_inputs: ChooseInputs | None = None) -> UserTable:
+def read_table(
+    settings: TableSettings, choose_inputs: ChooseInputs | None = None, group: str | None = None
+) -> UserTable:
+    """`group` names a column of labels to keep."""
     if settings.path is None:
         raise InputError("name the table's file with data.path")
     try:
-        grid = read_grid(Path(settings.path).expanduser(), settings)
+        grid = read_grid(Path(settings.path).expanduser(), settings, keep_cells=group is not None)
         inputs = choose_inputs([column.name for column in grid.columns]) if choose_inputs else settings.inputs
-        return _table(grid, inputs, settings)
+        return _table(grid, inputs, settings, group)
     except InputError as error:
         raise InputError(f"{repr(settings.path)[1:-1]}: {error}") from None
 
 
-def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) -> UserTable:
+def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings, group: str | None) -> UserTable:
     target, weights, inputs, left_out = _roles(grid.columns, wanted, settings)
     _check_row_count(len(grid.row_numbers), 0)
     used = [target, *inputs, *([weights] if weights else [])]
@@ -47,6 +51,10 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
         reasons = ", ".join(f"{name!r}: {reason}" for name, reason in left_out[:12]) or "it has no others"
         raise InputError(f"no column can serve as an input beside {target.name!r} ({reasons})")
     kept = complete_rows(grid, used, settings.drop_blanks)
+    labels = None
+    if group is not None:
+        group, labels, labelled = labelled_rows(grid, group, settings.drop_blanks)
+        kept &= labelled
     rows = grid.row_numbers[kept]
     _check_row_count(len(rows), len(kept) - len(rows))
     held_out = held_out_rows(len(rows), settings.held_out, settings.split_seed)
@@ -70,7 +78,9 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
         sigma_column=weights.name if weights and known_errors else None,
         row_numbers=rows,
         input_letters=tuple(letter(grid.columns.index(column)) for column in inputs),
-        left_out=tuple(left_out),
+        label_column=group,
+        labels=None if labels is None else labels[kept],
+        left_out=tuple(entry for entry in left_out if entry[0] != group),
         dropped_rows=grid.row_numbers[~kept],
         notes=grid.notes,
     )
