@@ -26,6 +26,12 @@ def print_tables(tables: Iterable[Table]) -> None:
         print("\n\n".join(_blocks(table, width)), *map(fill, table.notes), sep="\n")
 
 
+def plain_lines(table: Table) -> list[str]:
+    """As `print_tables` writes it to a pipe."""
+    table = table.abridged()
+    return [table.title, *next(_blocks(table, sys.maxsize)).splitlines(), *table.notes]
+
+
 def _blocks(table: Table, width: int) -> Iterator[str]:
     """The table, in several blocks if it is too wide. Each starts with the columns that name a row."""
     columns = [
