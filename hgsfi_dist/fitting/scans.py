@@ -1,5 +1,6 @@
 """Scans of one input for what a descent finds only from close by: a wave's frequency, a peak, a step, a kink."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,16 +25,20 @@ class Features(NamedTuple):
     bend: float
 
 
-def strongest_wave(x: Floats, y: Floats) -> Wave:
+def strongest_wave(x: Floats, y: Floats, most_cycles: int = _MOST_CYCLES) -> Wave:
     """The top of a periodogram. A fit alone finds it only from within a fraction of a cycle."""
     line = np.column_stack([(x - x.mean()) / (np.ptp(x) or 1.0), np.ones(len(x))])
     swing = y - line @ np.linalg.lstsq(line, y)[0]
-    # Successive powers of one rotation are far cheaper than a sine for each frequency.
-    turns = np.broadcast_to(np.exp(0.5j * np.pi * line[:, 0]), (4 * min(len(x) // 2, _MOST_CYCLES) + 1, len(x)))
-    strengths = (turns.cumprod(axis=0) * swing).sum(axis=1)
-    peak = int(np.abs(strengths).argmax())
+    turn, count = np.exp(0.5j * np.pi * line[:, 0]), 4 * min(len(x) // 2, most_cycles) + 1
+    # The frequencies are the powers of one rotation. As coarse times fine ones, they take one matrix product.
+    side = math.isqrt(count) + 1
+    fine = np.broadcast_to(turn, (side, len(x))).cumprod(axis=0)
+    coarse = np.vstack([swing, np.broadcast_to(fine[-1], (side - 1, len(x)))]).cumprod(axis=0)
+    peak = int(np.abs(coarse @ fine.T).ravel()[:count].argmax())
+    # A matrix product's last digits can depend on the threads, so the phase is not taken from it.
+    strength = (np.broadcast_to(turn[:, None], (len(x), peak + 1)).prod(axis=1) * swing).sum()
     frequency = 0.5 * np.pi * (peak + 1) / (np.ptp(x) or 1.0)
-    return Wave(frequency, float(np.pi / 2 - np.angle(strengths[peak]) - frequency * x.mean()))
+    return Wave(frequency, float(np.pi / 2 - np.angle(strength) - frequency * x.mean()))
 
 
 def strongest_features(x: Floats, y: Floats, weights: Floats) -> Features | None:
