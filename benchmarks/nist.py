@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from benchmarks.figures import Figure
-from hgsfi_dist.fitting.formula import fit_formula, read_formula
+from hgsfi_dist import fit_formula
+from hgsfi_dist.fitting.formula import read_formula
 from tests.nist import FOLDER, digits, load_problems, reaches
 
 _REPEATS = 7

@@ -5,21 +5,33 @@ from typing import TYPE_CHECKING
 
 from hgsfi_dist.errors import InputError
 
-__all__ = ["FormulaFit", "InputError", "Report", "SymbolicRegressor", "fit_formula", "load_results", "read_table"]
+__all__ = [
+    "FormulaComparison",
+    "FormulaFit",
+    "InputError",
+    "Report",
+    "SymbolicRegressor",
+    "fit_formula",
+    "load_results",
+    "read_table",
+]
 
 if TYPE_CHECKING:
     from hgsfi_dist.analysis.page.notebook import Report
     from hgsfi_dist.data.reading.frame import read_table
     from hgsfi_dist.estimator import SymbolicRegressor
-    from hgsfi_dist.fitting.formula import FormulaFit, fit_formula
+    from hgsfi_dist.formula_fits.calling import fit_formula
+    from hgsfi_dist.formula_fits.comparison import FormulaComparison
+    from hgsfi_dist.formula_fits.result import FormulaFit
     from hgsfi_dist.loading import load_results
 else:
     # Each is imported at its first use, because scikit-learn, Numba and pandas are slow to import.
     _HOMES = {
         "Report": "analysis.page.notebook",
         "SymbolicRegressor": "estimator",
-        "FormulaFit": "fitting.formula",
-        "fit_formula": "fitting.formula",
+        "FormulaComparison": "formula_fits.comparison",
+        "FormulaFit": "formula_fits.result",
+        "fit_formula": "formula_fits.calling",
         "load_results": "loading",
         "read_table": "data.reading.frame",
     }

@@ -1,8 +1,9 @@
-"""`hgsfi fit`: the constants of a formula that the user already has."""
+"""`hgsfi fit`: the constants of formulas that the user already has."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hgsfi_dist.cli.arguments import assignments, read_settings
@@ -11,51 +12,79 @@ from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in
 from hgsfi_dist.fitting.settings import FitSettings
-from hgsfi_dist.text import counted
+from hgsfi_dist.settings import Settings, setting
 
 if TYPE_CHECKING:
     from hgsfi_dist.data.user_table import UserTable
-    from hgsfi_dist.fitting.formula import FormulaFit
+    from hgsfi_dist.fitting.formula import Hints
+    from hgsfi_dist.formula_fits.comparison import FormulaComparison
 
 _USAGE = """\
-usage: hgsfi fit FORMULA data.path=FILE data.target=COLUMN [start.NAME=VALUE ...] [key=value ...]
+usage: hgsfi fit FORMULA [FORMULA ...] data.path=FILE data.target=COLUMN [key=value ...]
 
-Fits the constants of a formula to every row of a table, by least squares. Each name in the formula that is
-not a column is a constant. Exit status is 0 only if the fit converged.
+Fits the constants of a formula to every row of a table, and ranks the formulas if there are several. Each name
+in a formula that is not a column is a constant. Exit status is 0 only if every fit converged.
 
   hgsfi fit "a*speed**b" data.path=pump.csv data.target=flow start.b=1
+  hgsfi fit "a*exp(-k*t)" data.path=decay.csv data.target=y data.group=subject per_group=a bounds.k=0: out=decay
 """
-_START = "start."
+_BY_NAME = {
+    "start.NAME": "A constant's starting value",
+    "bounds.NAME": "Its range as LOW:HIGH, where either may be left out; equal ends hold it",
+}
 _FOR_SEARCHES = ("data.inputs", "data.held_out", "data.split_seed")
+
+
+@dataclass(frozen=True)
+class _Options(Settings):
+    group: str | None = setting(None, "data.group", "A column of labels, by which constants may differ")
+    per_group: str | None = setting(None, "per_group", "The constants that differ by group, as a,b; by default all")
+    out: str | None = setting(None, "out", "A folder for the report, the constants and the residuals")
 
 
 def main(arguments: list[str]) -> int:
     if not arguments or {"-h", "--help"} & set(arguments):
         print(_help())
         return 0
-    formula, *words = arguments
-    if "=" in formula.replace(":=", ""):
-        raise InputError(f"give the formula first, and only its right-hand side; found {formula[:60]!r}")
-    names_in(formula)  # a mistake in it is reported before a large table is read
-    texts = assignments(words)
-    start = {key.removeprefix(_START): _number(key, texts[key]) for key in texts if key.startswith(_START)}
-    values = read_settings(
-        (f"{key}={texts[key]}" for key in texts if not key.startswith(_START)), TableSettings, FitSettings
-    )
+    formulas = list(takewhile(lambda word: "=" not in word.replace(":=", "").replace("==", ""), arguments))
+    if not formulas:
+        raise InputError(f"give the formula first, and only its right-hand side; found {arguments[0][:60]!r}")
+    for formula in formulas:
+        names_in(formula)  # a mistake in it is reported before a large table is read
+    texts = assignments(arguments[len(formulas) :])
+    start = {name: _number(f"start.{name}", text) for name, text in _taken(texts, "start.").items()}
+    bounds = {name: _range(f"bounds.{name}", text) for name, text in _taken(texts, "bounds.").items()}
+    values = read_settings((f"{key}={text}" for key, text in texts.items()), TableSettings, _Options, FitSettings)
     for key in values.keys() & _FOR_SEARCHES:
         raise InputError(f"{key} does not apply to a fit, which uses every row and the columns that it names")
+    options = _Options.from_keys({key: values.pop(key) for key in _Options.specs() if key in values})
     source = TableSettings.from_keys({key: values.pop(key) for key in TableSettings.specs() if key in values})
     if source.path is None or source.target is None:
         raise InputError("name the table with data.path, and the column to predict with data.target")
-    fit, table = _fit(formula, start, replace(source, held_out=0.0), FitSettings.from_keys(values))
-    _show(fit, table)
-    return 0 if fit.converged else 1
+    if options.per_group is not None and options.group is None:
+        raise InputError("per_group needs a column of labels; name it with data.group")
+    settings = FitSettings.from_keys(values)
+
+    from hgsfi_dist.fitting.formula import Hints
+
+    hints = Hints(start, bounds, None if options.per_group is None else list(filter(None, _items(options.per_group))))
+    comparison, table = _fit(formulas, hints, replace(source, held_out=0.0), settings, options)
+    _show(comparison, table, options.out)
+    return 0 if comparison.converged else 1
 
 
 def _help() -> str:
-    specs = TableSettings.specs() | FitSettings.specs()
-    lines = [f"  {key:18}{spec.rule.meaning}" for key, spec in specs.items() if key not in _FOR_SEARCHES]
-    return "\n".join([_USAGE, f"  {'start.NAME':18}A constant's starting value", *lines])
+    specs = _Options.specs() | FitSettings.specs() | TableSettings.specs()
+    meanings = _BY_NAME | {key: spec.rule.meaning for key, spec in specs.items() if key not in _FOR_SEARCHES}
+    return "\n".join([_USAGE, *(f"  {key:21}{meaning}" for key, meaning in meanings.items())])
+
+
+def _taken(texts: dict[str, str], prefix: str) -> dict[str, str]:
+    return {key.removeprefix(prefix): texts.pop(key) for key in list(texts) if key.startswith(prefix)}
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.strip("[]()").split(",")]
 
 
 def _number(key: str, text: str) -> float:
@@ -65,49 +94,49 @@ def _number(key: str, text: str) -> float:
         raise InputError(f"{key} must be a number, not {text!r}") from None
 
 
+def _range(key: str, text: str) -> list[float | None]:
+    if len(ends := _items(text.replace(":", ","))) != 2:
+        raise InputError(f"{key} must be LOW:HIGH, such as 0:5, or 0: for no upper limit, not {text!r}")
+    return [None if end.lower() in ("", "null", "none") else _number(f"each end of {key}", end) for end in ends]
+
+
 def _fit(
-    formula: str, start: dict[str, float], source: TableSettings, settings: FitSettings
-) -> tuple["FormulaFit", "UserTable"]:
+    formulas: list[str], hints: "Hints", source: TableSettings, settings: FitSettings, options: _Options
+) -> tuple["FormulaComparison", "UserTable"]:
     from hgsfi_dist.data.reading.roles import read_table
-    from hgsfi_dist.fitting.formula import fit_reading, read_formula
+    from hgsfi_dist.fitting.formula import read_formulas
+    from hgsfi_dist.fitting.frames import labels_in
+    from hgsfi_dist.formula_fits.calling import compare, inputs_of
+    from hgsfi_dist.formula_fits.source import Source
 
     readings = []
 
-    def named_in_formula(columns: Sequence[str]) -> list[str]:
+    def named_in_formulas(columns: Sequence[str]) -> list[str]:
         target = find_name(str(source.target), columns, "data.target")
-        readings.append(read_formula(formula, tuple(columns), target, frozenset(start)))
-        return [columns[position] for position in readings[0].positions]
+        readings.extend(read_formulas(formulas, tuple(columns), target, hints))
+        return [columns[position] for position in inputs_of(readings).values()]
 
-    table = read_table(source, named_in_formula)
-    return fit_reading(readings[0], table.data, start, settings), table
+    table = read_table(source, named_in_formulas, options.group)
+    weights = table.weights_column or table.sigma_column
+    rows = Source(table.data, table.target_column, table.row_numbers, weights)
+    if table.label_column is not None:
+        labels, groups = labels_in({table.label_column: table.labels}, table.label_column)
+        rows = rows._replace(data=replace(table.data, groups=groups), group=table.label_column, labels=labels)
+    out = None if options.out is None else Path(options.out).expanduser()
+    return compare(dict(zip(formulas, readings, strict=True)), rows, hints, settings, out), table
 
 
-def _show(fit: "FormulaFit", table: "UserTable") -> None:
-    from hgsfi_dist.analysis.tables.table import Table
+def _show(comparison: "FormulaComparison", table: "UserTable", out: str | None) -> None:
     from hgsfi_dist.analysis.tables.terminal import print_tables
-    from hgsfi_dist.cli.table_text import columns_table, formula_lines, noise_lines, omission_lines, say
+    from hgsfi_dist.cli.table_text import columns_table, formula_lines, omission_lines, say
+    from hgsfi_dist.expression.parsing import parse
 
-    rows = [
-        {"Constant": name, "Value": f"{fit.constants[name]:.10g}", "Standard error": _error_text(error)}
-        for name, error in fit.standard_errors.items()
-    ]
-    title = "Fitted constants" if fit.converged else "Constants where the fit stopped, NOT CONVERGED"
-    print_tables([Table.of("constants", title, rows)])
-    say(_outcome_lines(fit))
-    say(formula_lines(fit.formula, fit.model.tree, table))
-    say(noise_lines(fit.model, table))
-    print_tables([columns_table(table, fit.model.tree)])
-    say(omission_lines(table))
-
-
-def _error_text(error: float) -> str:
-    return "undetermined" if error == math.inf else "unknown" if math.isnan(error) else f"{error:.6g}"
-
-
-def _outcome_lines(fit: "FormulaFit") -> Iterator[str]:
-    origin = "starting values found by a search" if fit.searched else "your starting values"
-    yield from ("", f"After {counted(fit.iterations, 'iteration')} from {origin}, {fit.stop_reason}.")
-    yield f"Residual sum of squares: {fit.residual_sum_of_squares:.10g}"
-    yield f"Degrees of freedom: {fit.degrees_of_freedom:,}"
-    if fit.undetermined:
-        yield f"The data cannot determine {', '.join(fit.undetermined)}: other values fit just as well."
+    best = comparison.best
+    print(comparison.summary())
+    tree = parse(best.formula, table.data.names, best.reading.constants)
+    if not best.estimate.problem.varying.any():
+        say(formula_lines(best.formula, tree, table))
+    print_tables([columns_table(table, tree)])
+    say([*omission_lines(table), *table.notes])
+    if out is not None:
+        say(["", f"Report: {Path(out) / 'report.html'}"])

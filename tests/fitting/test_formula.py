@@ -91,6 +91,23 @@ def test_a_minimum_at_infinity_is_not_convergence(start):
     ("formula", "changes", "options", "message"),
     [
         ("a*X + b", {}, {}, "did you mean 'x'"),
+        ("Vm*conc/(K + Conc)", {"conc": X}, {}, "did you mean 'conc'"),
+        ("Vm*conc/(K + cnoc)", {"conc": X}, {}, "did you mean 'conc'"),
+        ("a*x + b*presure", {"pressure": X}, {}, "did you mean 'pressure'"),
+        ("a*x + b*windspeed", {"wind speed": X}, {}, "did you mean 'wind_speed'"),
+        ("a*x", {}, {"bounds": {"a": (2, 1)}}, "no value of a"),
+        ("a*x", {}, {"bounds": {"a": 0}}, "needs a pair"),
+        ("a*x", {}, {"bounds": {"a": (1, 1)}}, "nothing to fit"),
+        ("a*x", {}, {"bounds": {"x": (0, 1)}}, "'x' is a column"),
+        ("a*x", {}, {"bounds": {"a": (0, 1)}, "start": {"a": 2}}, "outside its bounds"),
+        ("a*x", {}, {"per_group": ["a"]}, "needs a column"),
+        ("a*x", {"g": ["p", None] * 20}, {"group": "g"}, "row 1, column 'g'"),
+        ("a*x + b", {}, {"group": "w"}, "too few rows"),
+        ("a*x", {"w": -1}, {"sigma": "w"}, "must be positive"),
+        ("a*x", {}, {"sigma": "w", "weights": "w"}, "not both"),
+        ("a*x", {}, {"loss": "huber"}, "loss must be one of"),
+        ([], {}, {}, "must be text"),
+        (["a*x", "a*log(-x)"], {}, {}, r"a\*log\(-x\): the formula is not finite"),
         ("a*t + b", {}, {}, "uses none of the columns"),
         ("a*y", {}, {}, "its own target"),
         ("2*x", {}, {}, "0 constants"),
@@ -111,13 +128,19 @@ def test_bad_input_is_refused(formula, changes, options, message):
         fit_formula(formula, DECAY.assign(**changes), "y", **options)
 
 
+def test_names_that_only_resemble_a_column_are_constants():
+    frame = DECAY.rename(columns={"x": "time"})
+    assert fit_formula("a*exp(-(time - time0)) + lime", frame, "y").converged
+    assert "'X' was fitted as a constant" in fit_formula("a*exp(-x/X)", DECAY, "y").summary()
+
+
 def test_the_command_prints_the_same_fit_and_fails_when_it_does_not_converge(tmp_path, capsys):
     DECAY.assign(spare=[1, None] * 20).to_csv(tmp_path / "decay.csv", sep=";", decimal=",")
     words = ["fit", "a*exp(-k*x) + c", f"data.path={tmp_path / 'decay.csv'}", "data.target=y"]
     assert main([*words, "start.k=1"]) == 0
     fit = fit_formula(words[1], DECAY, "y")
     [line] = [line for line in capsys.readouterr().out.splitlines() if line.startswith("k ")]
-    printed = [float(figure) for figure in line.split()[1:]]
+    printed = [float(figure) for figure in line.split()[1:3]]
     assert printed == pytest.approx([fit.constants["k"], fit.standard_errors["k"]], rel=1e-5)
 
     assert main([*words, "start.a=1", "start.k=1e6", "start.c=0", "search=false"]) == 1
