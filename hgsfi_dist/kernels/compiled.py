@@ -62,6 +62,11 @@ def kernel(function: F) -> F:
     return cast(F, _Inner(function, targetoptions={**_INNER_OPTIONS, "_nrt": False}))
 
 
+def inlined_kernel(function: F) -> F:
+    """For a small kernel of many arguments: a call copies every field of every array that it passes."""
+    return cast(F, _Inner(function, targetoptions={**_INNER_OPTIONS, "_nrt": False, "forceinline": True}))
+
+
 def allocating_kernel(function: F) -> F:
     return cast(F, _Inner(function, targetoptions={**_INNER_OPTIONS, "_nrt": True}))
 

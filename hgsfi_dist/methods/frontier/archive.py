@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hgsfi_dist.expression.tree import Ints
 from hgsfi_dist.methods.frontier.arena import Arena, Brood
-from hgsfi_dist.methods.frontier.genome.broods import SAME_ERROR, TRAITS, rank_by_dominance
+from hgsfi_dist.methods.frontier.genome.broods import SAME_ERROR, TRAITS, gather, rank_by_dominance
 from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
 from hgsfi_dist.structure.genes import GENE, Genomes
 from hgsfi_dist.structure.prior import FITTED_COST, cost_if_exact
@@ -46,8 +46,7 @@ class Archive:
         staying = int(kept.searchsorted(old))
         if staying < len(kept):
             genomes = np.empty((len(kept), MAX_GENES), GENE)
-            self.genomes.take(kept[:staying], axis=0, out=genomes[:staying], mode="clip")
-            brood.genomes.take(kept[staying:] - old, axis=0, out=genomes[staying:], mode="clip")
+            gather(self.genomes, brood.genomes, kept, genomes)
             self.genomes, self.traits, self.ranks = genomes, traits.take(kept), ranks[kept]
         return np.arange(staying, len(kept))
 

@@ -12,7 +12,7 @@ from hgsfi_dist.expression.tree import NODE, Floats, Forest, Ints
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.kernels.workspace import workspace
-from hgsfi_dist.methods.frontier.genome.broods import TRAITS, Traits, finish_drafts, read_forest, write_forest
+from hgsfi_dist.methods.frontier.genome.broods import TRAITS, Traits, finish_drafts, gather, read_forest, write_forest
 from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES, MAX_GENES
 from hgsfi_dist.methods.frontier.genome.translation import NODES_PER_GENE
 from hgsfi_dist.methods.frontier.language import Language
@@ -41,7 +41,7 @@ def as_drafts(sums: Sequence[Sequence[Gene]]) -> Genomes:
 def widened(genomes: Genomes) -> Genomes:
     """Finished genomes as drafts again."""
     drafts = np.empty((len(genomes), DRAFT_GENES), GENE)
-    drafts[:, :MAX_GENES] = genomes
+    gather(genomes, genomes, np.arange(len(genomes)), drafts)
     return drafts
 
 

@@ -19,8 +19,8 @@ from hgsfi_dist.kernels.workspace import workspace
 from hgsfi_dist.methods.frontier.archive import Archive
 from hgsfi_dist.methods.frontier.arena import Arena
 from hgsfi_dist.methods.frontier.genome import growth, snapping
-from hgsfi_dist.methods.frontier.genome.broods import note_magnitudes
-from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES, MAX_GENES
+from hgsfi_dist.methods.frontier.genome.broods import gather, note_magnitudes
+from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES
 from hgsfi_dist.methods.frontier.genome.mutation import mutate
 from hgsfi_dist.methods.frontier.language import Language
 from hgsfi_dist.methods.frontier.seeds import first_drafts, sprouts
@@ -175,7 +175,7 @@ class _Epoch:
         fresh = fresh[np.argsort(archive.ranks[fresh], kind="stable")][:_MOST_POLISHED]
         if len(fresh):
             archive.traits["polished"][fresh] = True
-            drafts[: len(fresh), :MAX_GENES] = archive.genomes.take(fresh, axis=0)
+            gather(archive.genomes, archive.genomes, fresh, drafts)
             room, parents = drafts[len(fresh) :], fresh if self._settings.snapping else fresh[:0]
             snapped = snapping.snap(archive.genomes, parents, self._arena.space, _ROUNDING, workspace(), room)
             self._try(self._arena.finished(drafts[: len(fresh) + snapped]), THOROUGH, self._assignment.ceiling)

@@ -18,7 +18,7 @@ _MARGIN = 25.0  # nats behind the most promising
 _MOST_MODELS = 12
 
 
-def plain_models(evidence: Evidence, language: Language, weights: Floats | None) -> list[Tree]:
+def plain_models(evidence: Evidence, language: Language, weights: Floats | None, only_exact: bool) -> list[Tree]:
     """The promising ones, fitted, in the inputs that tell most. They count against no budget."""
     lens = Lens(tuple(column.origin * (language.adds and column.is_very_far) for column in evidence.data.columns))
     rows = lens.shows(evidence.sample)
@@ -34,4 +34,5 @@ def plain_models(evidence: Evidence, language: Language, weights: Floats | None)
     by_structure = {traits["structure"][place]: place for place in np.argsort(-promises, kind="stable")}
     best = sorted(by_structure.values(), key=promises.__getitem__)[:_MOST_MODELS]
     best = [place for place in best if promises[place] < promises[best[0]] + _MARGIN]
+    best = [place for place in best if traits["error"][place] <= evidence.precision**2 or not only_exact]
     return [lens.in_inputs(tree) for tree in arena.written(genomes[best], plain=True)[0].trees()]

@@ -65,15 +65,15 @@ class Review:
 
     def add_plain_models(self) -> None:
         """Once. A search can miss them among the many formulas that fit a little better."""
-        if self._has_plain_models or (self.leader and self.leader.is_exact and not _may_be_plain(self.leader.tree)):
+        is_exact = self.leader is not None and self.leader.is_exact
+        if self._has_plain_models or (self.leader and is_exact and not _may_be_plain(self.leader.tree)):
             return
-        self._has_plain_models = True
-        for weights in (None, *(() if self._leading_weights() is None else [self._leading_weights()])):
-            mean = self.consider(flatten(constant(1.0)), weights)
-            trees = plain_models(self.evidence, self.language, weights)
+        self._has_plain_models, leading = True, self.leader and self._weights_of(self.leader)
+        for weights in [None] if leading is None else [None, leading]:
+            trees = plain_models(self.evidence, self.language, weights, is_exact)
             self.plain_models += filter(None, [self.consider(tree, weights) for tree in trees])
-        if mean:
-            self._add_block(mean, always=True)
+            if not is_exact and (mean := self.consider(flatten(constant(1.0)), weights)):
+                self._add_block_to(mean.tree, weights)
 
     @property
     def _least(self) -> float:
@@ -81,9 +81,6 @@ class Review:
 
     def _may_lead(self, found: Description) -> bool:
         return found.nats < self._least + _WITHIN_REACH * (1 + 3 * found.is_exact * len(found.covariance))
-
-    def _leading_weights(self) -> Floats | None:
-        return self._weights_of(self.leader) if self.leader else None
 
     def _weights_of(self, found: Description) -> Floats | None:
         if is_least_squares(found.scatter):
@@ -136,11 +133,11 @@ class Review:
     def _effect_columns(self) -> Ints:
         return refinements.effect_columns(self.evidence)
 
-    def _add_block(self, found: Description, always: bool = False) -> None:
+    def _add_block(self, found: Description) -> None:
         rows = self.evidence.sample
         left = np.var(rows.target - found.residuals.predicted) / (np.var(rows.target) or 1.0)
         is_linear = all(term.op == Op.CONSTANT for _, term in summands(nest(found.tree)))
-        if always or (left > _LITTLE_LEFT and not is_linear):
+        if left > _LITTLE_LEFT and not is_linear:
             self._add_block_to(found.tree, self._weights_of(found))
 
     def _add_block_to(self, tree: Tree, weights: Floats | None) -> Description | None:

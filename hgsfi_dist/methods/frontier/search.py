@@ -40,6 +40,7 @@ _ENTRIES = (
     broods.read_forest,
     broods.find_breach,
     broods.note_magnitudes,
+    broods.gather,
     broods.rank_by_dominance,
     mutation.mutate,
     growth.draw_atoms,
@@ -47,6 +48,7 @@ _ENTRIES = (
     snapping.snap,
 )
 _ROWS_FOR_FULL_PATIENCE, _FEWEST_ROWS = 200, 30
+_WAIT_WHEN_EXACT = 600  # evaluations, for the shortest formulas
 _EPOCHS_AHEAD = 10
 _CLEARLY = 0.5  # nats
 
@@ -172,7 +174,7 @@ class _Search:
             # The longer an exact formula is, the likelier that a shorter one exists.
             beyond_inputs = min(cost - COST_PER_INPUT * min(len(self._data.names), 6), 200)
             waited = self._since_favourite if shortlist.exact_cost else self._waited
-            if waited > min(800 * math.exp(beyond_inputs / 16), self._patience / 10):
+            if waited > min(_WAIT_WHEN_EXACT * math.exp(beyond_inputs / 16), self._patience / 10):
                 self._take_stock(shortlist)
                 if self._review.leader and self._review.leader.is_exact:
                     return "exact"

@@ -40,17 +40,18 @@ class Shortlist:
 
     def confirm(self, drafts: Genomes) -> Tree | None:
         """Fit and admit an epoch's proposals. Returns the most promising genome's tree if it is clearly better."""
-        if not len(genomes := self.arena.finished(drafts)):
+        if not (len(drafts) and len(genomes := self.arena.finished(drafts))):
             return None
         genomes, traits = self.arena.fit(genomes, THOROUGH)
         usable = (traits["error"] < math.inf) & np.array(
             [key not in self._refused for key in traits["structure"].tolist()], bool
         )
-        genomes, traits = genomes[usable], traits[usable]
+        if not usable.all():
+            genomes, traits = genomes[usable], traits[usable]
         is_sound = self.checker.flaws(self.arena.written(genomes, plain=True)[0]) == Flaw.NONE
         for archive, marks in (self._sound, is_sound), (self._flawed, ~is_sound):
             if marks.any():
-                archive.admit(Brood(genomes[marks], traits[marks]))
+                archive.admit(Brood(genomes.compress(marks, axis=0), traits.compress(marks)))
         contenders = [(self._promises(archive), archive) for archive in (self._sound, self._flawed)]
         promises, archive = min(contenders, key=lambda pair: pair[0].min(initial=math.inf))
         if not promises.min(initial=math.inf) < self._promise - _CLEARLY:
@@ -108,4 +109,4 @@ class Shortlist:
         return [self._tree(self._sound, place) for place in np.flatnonzero(self._sound.ranks == 0).tolist()]
 
     def drafts(self) -> Genomes:
-        return widened(np.concatenate([self._sound.genomes, self._flawed.genomes]))
+        return np.concatenate([widened(self._sound.genomes), widened(self._flawed.genomes)])

@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from hgsfi_dist.kernels.compiled import kernel
+from hgsfi_dist.kernels.compiled import inlined_kernel, kernel
 from hgsfi_dist.methods.frontier.genome.space import HAS_ZERO, POWERABLE, TWO_VALUED, Space, input_is, offers
 from hgsfi_dist.methods.frontier.genome.translation import Layout, translate
 from hgsfi_dist.structure.cost import nesting
@@ -34,7 +34,7 @@ def breach_of(genes: Genome, space: Space, layout: Layout) -> Breach:
     return Breach.SIZE if may_be_long and translate(genes, space, layout, True) > space.max_size else Breach.NONE
 
 
-@kernel
+@inlined_kernel
 def _is_writable(genes: Genome, i: int, space: Space) -> bool:
     gene = genes[i]
     if gene.kind == TERM:
@@ -48,7 +48,7 @@ def allows_exponent(value: float, space: Space) -> bool:
     return bool(space.powers or (steps == np.rint(steps) and abs(value) <= 16 and (value >= 0 or space.divides)))
 
 
-@kernel
+@inlined_kernel
 def _suits_its_inputs(genes: Genome, i: int, space: Space) -> bool:
     """Any function of a two-valued input is a line, so only the line is allowed."""
     factor = genes[i]

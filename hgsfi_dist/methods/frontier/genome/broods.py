@@ -157,6 +157,13 @@ def note_magnitudes(genomes: Genomes, space: Space, work: Workspace) -> None:
         measure_terms(genomes[k], space, layout, work[0])
 
 
+@entry(GENOMES, GENOMES, INTS, GENOMES)
+def gather(members: Genomes, brood: Genomes, places: Ints, gathered: Genomes) -> None:
+    """Places count through the members and on through the brood. Only the genes in use are copied."""
+    for k in range(len(places)):
+        copy(gathered[k], members[places[k]] if places[k] < len(members) else brood[places[k] - len(members)])
+
+
 @entry(array_of(TRAITS), INTS, INT, _WRITABLE_INTS)
 def rank_by_dominance(traits: Traits, cheapest_first: Ints, depth: int, ranks: Ints) -> None:
     """Count the members that cost no more and fit better, those of the same shape several times.

@@ -1,5 +1,6 @@
 """All that a kernel knows of a search: the rows, what formulas may be made of, and the odds and prices."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numba
@@ -33,6 +34,7 @@ class Space(NamedTuple):
     prior: Record
 
 
+@cache
 def compiled_odds(weights: MoveWeights, odds: Odds) -> Record:
     """`moves` has the chance of each move or an earlier one."""
     return as_record({"moves": tuple(np.cumsum(weights) / sum(weights)), **odds._asdict()})

@@ -13,7 +13,7 @@ import numpy as np
 
 from hgsfi_dist.expression.primitives import ARITY, Op
 from hgsfi_dist.expression.tree import FIXED, FREE, NODE, Ints, Tree
-from hgsfi_dist.kernels.compiled import allocating_kernel, kernel
+from hgsfi_dist.kernels.compiled import allocating_kernel, inlined_kernel, kernel
 from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES
 from hgsfi_dist.methods.frontier.genome.space import Space
 from hgsfi_dist.structure.genes import (
@@ -98,7 +98,7 @@ def read_back(genes: Genome, space: Space, tree: Tree, gene_at: Ints) -> None:
             genes[gene_at[node]].value = tree[node].value / _centring(genes, gene_at[node], space)
 
 
-@kernel
+@inlined_kernel
 def _centring(genes: Genome, term: int, space: Space) -> float:
     exponent = 0.0
     for i in range(term + 1, end_of(genes, term)):
@@ -107,7 +107,7 @@ def _centring(genes: Genome, term: int, space: Space) -> float:
     return math.exp(exponent) if exponent else 1.0
 
 
-@kernel
+@inlined_kernel
 def _emit(layout: Layout, count: int, op: int, slot: int, value: float) -> int:
     nodes, length = layout.nodes, 1
     for _ in range(_ARITY[op]):
@@ -117,19 +117,19 @@ def _emit(layout: Layout, count: int, op: int, slot: int, value: float) -> int:
     return count + 1
 
 
-@kernel
+@inlined_kernel
 def _operator(layout: Layout, count: int, op: int) -> int:
     return _emit(layout, count, op, 0, 0.0)
 
 
-@kernel
+@inlined_kernel
 def _number(genes: Genome, i: int, value: float, layout: Layout, count: int) -> int:
     count = _emit(layout, count, _CONSTANT, FIXED if genes[i].state == HELD else FREE, value)
     layout.gene_at[count - 1] = i
     return count
 
 
-@kernel
+@inlined_kernel
 def _input(genes: Genome, column: int, space: Space, layout: Layout, count: int) -> int:
     count = _emit(layout, count, INPUT, column, 0.0)
     if column != space.floating:
@@ -139,7 +139,7 @@ def _input(genes: Genome, column: int, space: Space, layout: Layout, count: int)
     return _operator(layout, count, _ADD)
 
 
-@kernel
+@inlined_kernel
 def _logarithm(genes: Genome, column: int, space: Space, layout: Layout, count: int) -> int:
     """Less its centre."""
     if column != space.floating:
@@ -148,7 +148,7 @@ def _logarithm(genes: Genome, column: int, space: Space, layout: Layout, count: 
     return _operator(layout, _emit(layout, count, _CONSTANT, FIXED, space.centres[column]), _SUB)
 
 
-@kernel
+@inlined_kernel
 def _write_inputs(genes: Genome, term: int, space: Space, layout: Layout, count: int) -> int:
     """Held powers come first, so that they form a subtree which a fit evaluates only once."""
     end, n_fitted = end_of(genes, term), 0
@@ -169,7 +169,7 @@ def _write_inputs(genes: Genome, term: int, space: Space, layout: Layout, count:
     return count
 
 
-@kernel
+@inlined_kernel
 def _open_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) -> int:
     if genes[i].state == HELD and genes[i].value < 0 and not layout.started[term]:
         layout.started[term] = True
@@ -177,7 +177,7 @@ def _open_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) -
     return count
 
 
-@kernel
+@inlined_kernel
 def _close_factor(genes: Genome, i: int, term: int, space: Space, layout: Layout, count: int) -> int:
     gene = genes[i]
     layout.sum_root[i] = count - 1
@@ -199,7 +199,7 @@ def _close_factor(genes: Genome, i: int, term: int, space: Space, layout: Layout
     return count
 
 
-@kernel
+@inlined_kernel
 def _open_plain_term(genes: Genome, i: int, owner: int, layout: Layout, count: int) -> int:
     if genes[i].state == HELD and abs(genes[i].value) == 1 and not is_bare(genes, i):
         return count
@@ -207,7 +207,7 @@ def _open_plain_term(genes: Genome, i: int, owner: int, layout: Layout, count: i
     return _number(genes, i, abs(genes[i].value) if layout.started[owner] else genes[i].value, layout, count)
 
 
-@kernel
+@inlined_kernel
 def _close_plain_term(genes: Genome, i: int, owner: int, layout: Layout, count: int) -> int:
     if layout.started[owner]:
         count = _operator(layout, count, _SUB if genes[i].value < 0 else _ADD)
@@ -217,7 +217,7 @@ def _close_plain_term(genes: Genome, i: int, owner: int, layout: Layout, count: 
     return count
 
 
-@kernel
+@inlined_kernel
 def _close_term(genes: Genome, i: int, owner: int, space: Space, layout: Layout, count: int) -> int:
     coefficient = genes[i].value * _centring(genes, i, space)
     if genes[i].state != HELD or coefficient != 1 or not layout.started[i] or has_fitted_power(genes, i):
