@@ -145,6 +145,10 @@ class Algebra:
                 return self._exp(first)
             case Op.LOG:
                 return self._log(first)
+            case Op.STEP | Op.ABS | Op.MAX if (
+                self._inputs is not None and len(first) > 1 and (op != Op.MAX or not last)
+            ):
+                return self._kink(op, first, operands[1:])
             case _ if op in _ODD | _EVEN and self._is_turned(first):
                 return scaled(self._call(op, scaled(first, -1.0)), -1.0 if op in _ODD else 1.0)
         return self._call(op, *operands)
@@ -168,6 +172,11 @@ class Algebra:
         if signed and self._is_turned(terms):
             unit = -unit
         return ((self._written(summed((factors, c / unit) for factors, c in terms.items())), 1.0),), unit
+
+    def _kink(self, op: Op, terms: Terms, others: tuple[Terms, ...]) -> Terms:
+        """With its place in view, as in 3*max(x - 4, 0)."""
+        ((argument, _),), unit = self._as_product(terms, signed=op == Op.ABS)
+        return scaled(self._call(op, self.meanings[argument], *others), 1.0 if op == Op.STEP else abs(unit))
 
     def _is_turned(self, terms: Terms) -> bool:
         """Whether it reads better negated."""

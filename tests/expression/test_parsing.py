@@ -65,3 +65,10 @@ def test_a_bad_formula_is_refused_with_its_cause(formula, message):
 
 def test_names_come_in_reading_order():
     assert names_in("b1*(1 - exp(-b2*x))/pi + b1") == ("b1", "b2", "x")
+
+
+def test_the_kinked_functions_go_by_short_and_numpy_names_which_columns_may_share():
+    tree = parse("max(step, 0)*min(max, 2) + step(step - erf)", ["step", "max"], ["erf"])
+    printed = spell(tree, ["step", "max"])
+    assert printed == "maximum(step, 0)*minimum(max, 2) + heaviside(step - 1, 1)"
+    assert parse(printed, ["step", "max"])["op"].tolist() == tree["op"].tolist()

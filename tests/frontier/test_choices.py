@@ -4,17 +4,20 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from hgsfi_dist import SymbolicRegressor
 from hgsfi_dist.batch.fit_pool import pooled_fitter
 from hgsfi_dist.batch.session import allowed_cpus
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.tree import fold
+from hgsfi_dist.expression.tree import fold, free_constants
 from hgsfi_dist.methods.frontier import METHOD
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.settings import Budget
+from tests.naive import evaluate
 from tests.searching import predictions, search, table
 
 HARD = "sin(5*a*b + exp(a)) + log(a + sin(b)**2)"
@@ -102,7 +105,12 @@ def test_patience_ends_a_search_that_has_no_budget():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"primitives": ["+", "sin"]}, r"needs \*"), ({"start_formulas": ["a*b + a"], "frontier.max_size": 3}, "5 nodes")],
+    [
+        ({"primitives": ["+", "sin"]}, r"needs \*"),
+        ({"start_formulas": ["a*b + a"], "frontier.max_size": 3}, "5 nodes"),
+        ({"start_formulas": ["cosh(a)*b"]}, "add cosh"),
+        ({"start_formulas": ["exp(sin(log(b)))"]}, "raise frontier.max_nesting"),
+    ],
 )
 def test_impossible_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
@@ -128,3 +136,39 @@ def test_epochs_on_another_core_change_no_bit():
         tree.tobytes() for tree in (alone.tree, *alone.front)
     ]
     assert helped.history.tobytes() == alone.history.tobytes()
+
+
+def test_a_start_that_the_rows_do_not_bear_is_refused():
+    with pytest.raises(InputError, match="divides by an input that has a zero"):
+        search("frontier", replace(table("a"), inputs=np.arange(120.0).reshape(60, 2)), {"start_formulas": ["b/a"]})
+
+
+@pytest.mark.parametrize("part", ["growth", "snapping", "transforms", "motifs", "prior"])
+def test_each_part_of_the_search_can_be_switched_off(part):
+    data = table(HARD)
+    whole, _ = search(
+        "frontier", data, {"frontier.patience": 10**6}, max_evaluations=9000 + 60_000 * (part == "transforms")
+    )
+    without, _ = search(
+        "frontier", data, {f"frontier.{part}": False}, max_evaluations=9000 + 60_000 * (part == "transforms")
+    )
+    assert whole.history.tobytes() != without.history.tobytes()
+    assert np.corrcoef(predictions(without.tree, data), data.target)[0, 1] > 0.5
+
+
+def test_without_snapping_an_exponent_that_was_fitted_stays_fitted():
+    data, start = table("3*a**1.5"), {"start_formulas": ["2*a**1.3"]}
+    snapped, loose = (
+        search("frontier", data, start | {"frontier.snapping": on}, max_evaluations=60)[0] for on in (True, False)
+    )
+    assert (free_constants(snapped.tree).sum(), free_constants(loose.tree).sum()) == (0, 2)
+
+
+@pytest.mark.parametrize("name", ["step", "max", "maximum", "heaviside", "erf"])
+def test_a_column_named_like_a_new_function_keeps_its_name(name):
+    x = np.linspace(0, 5, 40)
+    y = 2 * np.maximum(x - 2, 0) + (x > 3)
+    model = SymbolicRegressor(max_evaluations=8000, random_state=0).fit(pd.DataFrame({name: x}), y)
+    assert model.variables_ == (name,)
+    np.testing.assert_allclose(evaluate(model.formula_, {name: x}), model.predict(pd.DataFrame({name: x})))
+    assert model.score(pd.DataFrame({name: x}), y) > 0.98

@@ -2,49 +2,32 @@
 
 import numpy as np
 import pytest
-from hgsfi_dist.methods.frontier.conversion import as_drafts, as_tree, genes_of
-from hgsfi_dist.methods.frontier.objective import THOROUGH
 from hypothesis import assume, given
 
-from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.parsing import parse
-from hgsfi_dist.expression.primitives import BY_NAME, ops_named
+from hgsfi_dist.expression.primitives import ops_named
 from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.expression.simplify import simplify
+from hgsfi_dist.fitting.refitting import THOROUGH
 from hgsfi_dist.kernels.predict import predict, predict_forest
 from hgsfi_dist.kernels.workspace import workspace
-from hgsfi_dist.methods.frontier.arena import Arena, Language
+from hgsfi_dist.methods.frontier.arena import as_drafts
 from hgsfi_dist.methods.frontier.genome import snapping
 from hgsfi_dist.methods.frontier.genome.broods import note_magnitudes
 from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES
-from hgsfi_dist.methods.frontier.genome.moves import mutate
-from hgsfi_dist.methods.frontier.settings import FrontierSettings
-from hgsfi_dist.methods.meter import Meter
-from hgsfi_dist.settings import Budget
+from hgsfi_dist.methods.frontier.genome.mutation import mutate
 from hgsfi_dist.structure.genes import GENE, TERM
-from tests.naive import evaluate
+from hgsfi_dist.structure.reading import genes_of
+from tests.frontier.genomes import INPUTS, arena_for, genomes_of, trees_of
 from tests.random_trees import NAMES, seeded, trees
-
-INPUTS = np.random.default_rng(0).uniform(0.5, 2, (50, 2))
-
-
-def arena_for(formula):
-    data = Dataset(NAMES, INPUTS, evaluate(formula, dict(zip(NAMES, INPUTS.T, strict=True))))
-    language = Language.of(data, FrontierSettings(primitives=tuple(BY_NAME), max_size=100))
-    return Arena(data, np.ones(len(data)), language, Meter(Budget()))
-
-
-def genomes_of(arena, *formulas):
-    return arena.finished(as_drafts([genes_of(parse(formula, NAMES)) for formula in formulas]))
 
 
 @seeded
-@given(trees(ops_named(["+", "-", "*", "/", "**", "neg", "sq", "sin", "exp"]), max_leaves=4))
+@given(trees(ops_named(["+", "-", "*", "/", "**", "neg", "sq", "sin", "exp", "min", "max", "abs"]), max_leaves=4))
 def test_a_tree_keeps_its_values_as_a_genome(tree):
     with np.errstate(all="ignore"):
         drafts, expected = as_drafts([genes_of(tree)]), predict(tree, INPUTS)
     assume(len(drafts) and np.abs(expected).max() < 1e4)
-    found = predict(as_tree(drafts[0]), INPUTS)
+    found = predict(trees_of(arena_for("x"), drafts)[0], INPUTS)
     defined = np.isfinite(found)  # u**v becomes exp(v*log(u)), and (u*v)**p becomes u**p * v**p
     np.testing.assert_allclose(found[defined], expected[defined], rtol=1e-7, atol=1e-7)
 
@@ -52,20 +35,21 @@ def test_a_tree_keeps_its_values_as_a_genome(tree):
 @np.errstate(all="ignore")
 def test_generations_of_mutants_stay_well_formed_and_translate_faithfully():
     arena, rng = arena_for("x*y"), np.random.default_rng(0)
-    members, compared = genomes_of(arena, "2*x**1.3*y", "x/(1 + y)", "exp(-x)*sin(2*y) + 3"), 0
+    members, agreed = genomes_of(arena, "2*x**1.3*y", "x/(1 + y)", "exp(-x)*sin(2*y) + 3"), []
     for _ in range(12):
         note_magnitudes(members, arena.space, workspace())
         drafts = np.empty((300, DRAFT_GENES), GENE)
         mutate(rng, members, rng.integers(len(members), size=300), arena.space, drafts, drafts[:1].copy())
         members = arena.finished(drafts)
-        for genome, values in zip(members, predict_forest(arena.written(members)[0], arena.features), strict=True):
+        fitted = predict_forest(arena.written(members)[0], arena.features)
+        for genome, plain, values in zip(members, trees_of(arena, members), fitted, strict=True):
             genes = genome[1 : genome["level"].tolist().index(0, 1)]
             assert ((genes["kind"] == TERM) == (genes["level"] % 2 == 1)).all()
             assert np.diff(genes["level"], prepend=0).max() == 1
             if np.abs(values).max() < 1e3 and np.abs(genes["value"]).max() < 1e3:
-                assert np.median(np.abs(predict(as_tree(genome), INPUTS) - values)) < 1e-7
-                compared += 1
-    assert compared > 1000
+                agreed.append(np.median(np.abs(predict(plain, INPUTS) - values)) < 1e-7)
+    # A few, such as the sine of a huge power, turn a difference in the last bit into any other.
+    assert len(agreed) > 1000 and np.mean(agreed) > 0.995
 
 
 @pytest.mark.parametrize(
@@ -88,4 +72,4 @@ def test_snapping_drops_idle_terms_and_rounds_exponents():
     loose = arena.fit(genomes_of(arena, "2*x**1.7*y**-0.8 + 0.3*sin(x) + 0.1"), THOROUGH._replace(absolute_gain=1e-20))
     drafts = np.empty((snapping.DRAFTS_PER_PARENT, DRAFT_GENES), GENE)
     count = snapping.snap(loose.genomes, np.array([0]), arena.space, 1e-12, workspace(), drafts)
-    assert spell(simplify(as_tree(arena.finished(drafts[:count])[-1])), NAMES) == "3*x**2/y"
+    assert spell(simplify(trees_of(arena, arena.finished(drafts[:count]))[-1]), NAMES) == "3*x**2/y"

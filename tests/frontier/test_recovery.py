@@ -33,7 +33,23 @@ def test_every_problem_of_the_thesis_is_recovered_and_ends_the_search(problem):
 
 
 @pytest.mark.parametrize(
-    "formula", ["a**2 - a**7", "cos(2*a)", "6.032*exp(-a) + 0.45", "a**b", "2.5*a/b**2", "a/sqrt(a**2 + b**2)", "a"]
+    "formula",
+    [
+        "a**2 - a**7",
+        "cos(2*a)",
+        "6.032*exp(-a) + 0.45",
+        "a**b",
+        "2.5*a/b**2",
+        "a/sqrt(a**2 + b**2)",
+        "a",
+        "3*a**2 - 2*a + 1",
+        "2*pi*sqrt(a/b)",
+        "a/(4*pi*b**2)",
+        "maximum(a, b)",
+        "1.7*abs(a - b)",
+        "3*erf(0.7*a)",
+        "8.314*a/(b - 0.043) - 365/b**2",
+    ],
 )
 def test_formulas_are_tidy(formula):
     assert formula_for(table(formula)) == formula

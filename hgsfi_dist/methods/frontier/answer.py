@@ -74,8 +74,8 @@ def _finished(found: Description, review: Review) -> Description:
     evidence, writing = review.evidence, review.writing
     if found.is_exact and len(found.covariance):
         shorter = evidence.describe(rounded(found, evidence))
-        allowed = 1.5 * max(found.scatter.noise.sigma, found.residuals.floor)
-        found = shorter if shorter.is_exact and shorter.scatter.noise.sigma <= allowed else found
+        before, after = (np.sqrt(np.mean(one.residuals.values**2)) for one in (found, shorter))
+        found = shorter if shorter.is_exact and after <= 1.5 * max(before, found.residuals.floor) else found
     tree = found.tree
     is_odd = (tree["op"] == Op.CONSTANT) & (tree["slot"] >= 0) & ((tree["value"] < 0) | (tree["value"] == 1))
     if found.block is not None or is_odd.any():

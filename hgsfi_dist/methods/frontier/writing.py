@@ -7,7 +7,7 @@ import numpy as np
 
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.simplify import Algebra, for_readers
-from hgsfi_dist.expression.terms import Fitted, Terms
+from hgsfi_dist.expression.terms import Fitted, Terms, Writer
 from hgsfi_dist.expression.tree import (
     FIXED,
     FREE,
@@ -32,6 +32,7 @@ from hgsfi_dist.methods.frontier.language import Language
 from hgsfi_dist.methods.tidying import if_same
 
 _CHECKED_ROWS = 64
+_LARGEST_EXPONENT = 600
 
 
 class Writing:
@@ -62,7 +63,7 @@ class Writing:
         if any(self._origins):
             tree = rewritten(tree, self._centred)
         if Op.SQUARE in tree["op"] and {Op.SUB, Op.POW} <= set(self._ops):
-            tree = rewritten(tree, self._with_square_completed)
+            tree = flatten(self._with_vertex(nest(rewritten(tree, self._with_peak_centred))))
         tree = if_same(for_readers(tree, self._inputs, self._positive, self._ops), tree, self._inputs)
         return flatten(self._uncentred(nest(tree))) if any(self._origins) else tree
 
@@ -97,33 +98,44 @@ class Writing:
             return counted_from(part.slot - width, self._origins[part.slot - width])
         return part._replace(operands=tuple(map(self._uncentred, part.operands)))
 
-    def _with_square_completed(self, part: Expr) -> Expr:
-        """exp(a*x**2 + b*x) and 1/(a*x**2 + b*x + c) show their centre, if it lies among the rows."""
-        if part.op not in (Op.EXP, Op.DIV) or len(list(summands(part.operands[-1]))) < 2:
+    def _with_peak_centred(self, part: Expr) -> Expr:
+        """exp(a*x**2 + b*x) and 1/(a*x**2 + b*x + c) show their centre."""
+        found = self._completed_square(part.operands[-1]) if part.op in (Op.EXP, Op.DIV) else None
+        if found is None:
             return part
-        algebra = Algebra()
-        terms: Terms = algebra.terms(flatten(part.operands[-1]))
+        a, square, level, others = found
+        if part.op == Op.EXP and a < 0 and abs(level) < _LARGEST_EXPONENT:
+            argument = apply(Op.ADD, apply(Op.MUL, constant(a), square), Writer().sum(others))
+            return apply(Op.MUL, constant(math.exp(level)), apply(Op.EXP, argument))
+        if part.op == Op.DIV and a * level > 0 and not others:
+            height = apply(Op.MUL, constant(1 / a), part.operands[0])
+            return apply(Op.DIV, height, apply(Op.ADD, square, constant(level / a)))
+        return part
+
+    def _with_vertex(self, whole: Expr) -> Expr:
+        """A parabola in a centred input is best counted from its own vertex."""
+        found = self._completed_square(whole, first_slot=len(self._columns))
+        if found is None or not any(term.op == Op.CONSTANT for _, term in summands(whole)):
+            return whole
+        a, square, level, others = found
+        return sum_of([(1, apply(Op.MUL, constant(a), square)), (1, constant(level)), (1, Writer().sum(others))])
+
+    def _completed_square(self, expr: Expr, first_slot: int = 0) -> tuple[float, Expr, float, Terms] | None:
+        """As a*(x - centre)**2 + level + others, if it has such a centre among the rows."""
+        terms = Algebra().terms(flatten(expr)) if expr.op in (Op.ADD, Op.SUB) else {}
         for factors, a in terms.items():
             if len(factors) != 1 or factors[0][0].op != Op.VARIABLE or factors[0][1] != 2:
                 continue
             x, linear = factors[0][0], ((factors[0][0], 1.0),)
-            if not isinstance(b := terms.get(linear), Fitted):
+            if x.slot < first_slot or linear not in terms:
                 continue
-            centre, column = -b / (2 * a), self._columns[x.slot % len(self._columns)]
-            level = terms.get((), 0.0) - a * centre**2
-            is_peak = a < 0 and abs(level) < 600 if part.op == Op.EXP else len(terms) == 3 and a * level > 0
-            if is_peak and column.low < centre + column.origin * (x.slot >= len(self._columns)) < column.high:
+            centre, column = -terms[linear] / (2 * a), self._columns[x.slot % len(self._columns)]
+            origin = column.origin * (x.slot >= len(self._columns))
+            if isinstance(centre, Fitted) and column.low < centre + origin < column.high:
                 others = {key: value for key, value in terms.items() if key not in (factors, linear, ())}
                 square = apply(Op.SQUARE, apply(Op.SUB, x, constant(centre)))
-                if part.op == Op.DIV:
-                    return apply(
-                        Op.DIV,
-                        apply(Op.MUL, constant(1 / a), part.operands[0]),
-                        apply(Op.ADD, square, constant(level / a)),
-                    )
-                argument = apply(Op.ADD, apply(Op.MUL, constant(a), square), algebra.writer.sum(others))
-                return apply(Op.MUL, constant(math.exp(level)), apply(Op.EXP, argument))
-        return part
+                return a, square, terms.get((), 0.0) - a * centre**2, others
+        return None
 
     def with_widths(self, tree: Tree) -> Tree:
         """Peaks as h*exp(-((x - c)/w)**2) and h/(1 + ((x - c)/w)**2)."""
