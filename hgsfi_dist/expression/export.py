@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from hgsfi_dist.expression.latex_text import GREEK, as_maths
 from hgsfi_dist.expression.primitives import HUGE, PRIMITIVES, Op
 from hgsfi_dist.expression.printing import Digits, spell_number
 from hgsfi_dist.expression.tree import Tree, fold
@@ -72,15 +73,6 @@ _LATEX = {
     },
 }
 
-_GREEK = re.compile(
-    "alpha|beta|[Gg]amma|[Dd]elta|epsilon|zeta|eta|[Tt]heta|iota|kappa|[Ll]ambda|mu|nu|[Xx]i|rho|[Ss]igma|tau"
-    "|[Pp]hi|chi|[Pp]si|[Oo]mega"
-)
-_MATH_ESCAPES = str.maketrans(
-    {mark: f"\\{mark}" for mark in "#$%&_{} "}
-    | {"\\": r"{\backslash}", "^": r"{\wedge}", "~": r"{\sim}", "'": r"{\prime}", "°": r"{^{\circ}}"}
-)
-
 
 def to_sympy(tree: Tree, names: Sequence[str]) -> Any:
     """A SymPy expression in plain symbols of these names, whatever SymPy itself means by them."""
@@ -91,7 +83,7 @@ def to_sympy(tree: Tree, names: Sequence[str]) -> Any:
 
 def to_latex(tree: Tree, names: Sequence[str], digits: Digits = 6) -> str:
     """LaTeX for maths mode, with constants rounded. A subscript p marks a protected primitive."""
-    symbols = [_latex_name(name) for name in names]
+    symbols = [latex_name(name) for name in names]
     return _write(tree, symbols, lambda value: _latex_number(value, digits), _LATEX, r"\left(%s\right)")
 
 
@@ -135,8 +127,8 @@ def _latex_number(value: float, digits: Digits) -> _Text:
     return _Text(text, _PRODUCT if value < 0 else _ATOM)
 
 
-def _latex_name(name: str) -> str:
-    if parts := re.fullmatch(rf"(?:({_GREEK.pattern})|([A-Za-z]))(?:_?([0-9]+))?", name):
+def latex_name(name: str) -> str:
+    if parts := re.fullmatch(rf"(?:({GREEK.pattern})|([A-Za-z]))(?:_?([0-9]+))?", name):
         greek, letter, index = parts.groups()
         return (letter or f"\\{greek}") + (f"_{{{index}}}" if index else "")
-    return rf"\mathit{{{printable(name).translate(_MATH_ESCAPES)}}}"
+    return rf"\mathit{{{as_maths(printable(name))}}}"

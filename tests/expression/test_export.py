@@ -6,6 +6,7 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from latex2mathml.converter import convert
+from scipy.special import erf
 
 from hgsfi_dist.expression.export import to_latex, to_spreadsheet, to_sympy
 from hgsfi_dist.expression.parsing import parse
@@ -93,7 +94,7 @@ def as_python(spreadsheet):
     text = spreadsheet[1:].replace("^", "**").replace("arg=0", "arg==0").replace("LET(arg,", "LET(")
     text = re.sub(r",IF\(arg>0", ",lambda arg:IF(arg>0", text)
     functions = {p.name.upper().replace("ARC", "A"): getattr(np, p.name, None) for p in PRIMITIVES.values()}
-    functions |= {"LN": np.log, "TRUNC": np.trunc, "MAX": np.maximum, "MIN": np.minimum, "IF": np.where}
+    functions |= {"LN": np.log, "TRUNC": np.trunc, "MAX": np.maximum, "MIN": np.minimum, "IF": np.where, "ERF": erf}
     functions |= {"LET": lambda value, body: body(value), "IFERROR": lambda u, v: np.where(np.isfinite(u), u, v)}
     with np.errstate(all="ignore"):
         return eval(text, functions | COLUMNS)
