@@ -9,6 +9,7 @@ from itertools import count, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hgsfi_dist.data.columns import Column
 from hgsfi_dist.errors import InputError
@@ -16,6 +17,7 @@ from hgsfi_dist.expression.export import to_latex, to_sympy
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.printing import spell, spell_number
+from hgsfi_dist.expression.programs import to_c, to_python
 from hgsfi_dist.expression.tree import FIXED, Floats, Tree, constants_of, free_constants, with_constants
 from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.fitting.intervals import half_widths, is_well_conditioned, variances_by_rows
@@ -31,7 +33,7 @@ class Constant(NamedTuple):
     name: str  # a held constant goes by its number
     value: float
     standard_error: float  # NaN if it is held
-    status: str  # "fitted", "tied" (fitted once for several places), "undetermined" or "held"
+    status: str  # "fitted", "tied" (fitted once for several places), "undetermined", "held", or "unknown" if unsaved
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,11 @@ class Model:
         return tuple(column.name for column in self.columns)
 
     @property
+    def used(self) -> list[int]:
+        """Positions of the inputs that the formula reads."""
+        return sorted(set(self.tree["slot"][self.tree["op"] == Op.VARIABLE].tolist()))
+
+    @property
     def formula(self) -> str:
         """With the constants written in, at full precision."""
         return spell(self.tree, self.names)
@@ -60,6 +67,11 @@ class Model:
     def form(self) -> str:
         """With each fitted constant by its name, so a tied one appears several times, and a held one as a number."""
         return spell(self.tree, self.names, constants=self.constant_names)
+
+    @property
+    def named(self) -> str:
+        """The same, with the held constants as short as `display` has them."""
+        return spell(self.tree, self.names, self.digits, self.constant_names)
 
     @property
     def display(self) -> str:
@@ -91,7 +103,10 @@ class Model:
         return [
             Constant(name, value, error, "undetermined" if error == math.inf else "tied" if used > 1 else "fitted")
             for name, value, error, used in fitted
-        ] + [Constant(spell_number(value, self.digits), value, math.nan, "held") for value in dict.fromkeys(held)]
+        ] + [
+            Constant(spell_number(value, self.digits), value, math.nan, "held" if self.noise else "unknown")
+            for value in dict.fromkeys(held)
+        ]
 
     @property
     def constants(self) -> Floats:
@@ -118,6 +133,11 @@ class Model:
         freedom = math.inf if isinstance(noise, Known) else self.degrees_of_freedom
         widths = half_widths(noise, spreads, self.curve_variances(inputs), freedom, level)
         return predicted - widths, predicted + widths
+
+    def extrapolates(self, inputs: Floats) -> NDArray[np.bool_]:
+        """Marks the rows in which an input of the formula lies outside the range that was fitted."""
+        low, high = (np.array([getattr(self.columns[i], end) for i in self.used]) for end in ("low", "high"))
+        return np.asarray(((inputs[:, self.used] < low) | (inputs[:, self.used] > high)).any(axis=1))
 
     def spreads(self, predicted: Floats, precisions: Floats | None = None) -> Floats:
         """Of the noise around these predictions, in the target's units."""
@@ -151,6 +171,12 @@ class Model:
         """Rounded as `display` is. `digits` asks for more; a constant never gets fewer than it needs."""
         needed = {value: max(count, digits or 0) for value, count in self.digits.items()}
         return to_latex(self.tree, labels or self.names, needed)
+
+    def to_python(self) -> str:
+        return to_python(self.tree, self.names)
+
+    def to_c(self) -> str:
+        return to_c(self.tree, self.names)
 
     def record(self) -> dict[str, Any]:
         """Its columns of runs/. A pickle holds the same, so that it outlives this class."""

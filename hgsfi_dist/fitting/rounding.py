@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats, Tree
 from hgsfi_dist.expression.values import values_of
@@ -47,3 +48,13 @@ def digits_needed(tree: Tree, probes: Floats, spreads: Floats | float, observati
         while digits[value] > FEWEST_DIGITS and is_harmless(digits | {value: digits[value] - 1}):
             digits[value] -= 1
     return digits
+
+
+@np.errstate(all="ignore")
+def digits_on(data: Dataset, tree: Tree) -> dict[float, int]:
+    """For a bare formula. Its typical error stands in for the noise: absolute or relative, whichever is less."""
+    rows = data.sample(_PROBES, np.random.default_rng(0))
+    predicted = values_of(tree, rows.inputs)
+    errors, sizes = np.abs(rows.target - predicted), np.abs(predicted)
+    spreads = np.fmin(np.median(errors), np.median(errors / sizes) * sizes)
+    return digits_needed(tree, rows.inputs, spreads, len(data))
