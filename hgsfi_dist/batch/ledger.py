@@ -38,13 +38,13 @@ class Ledger:
     def save(self) -> None:
         self._collector.save()
 
-    def record(self, ended: "list[Ended]") -> None:
+    def record(self, ended: "list[Ended]", best: str = "") -> None:
         for (position, run), result, error in ended:
             cell = self._cells[position]
             self._collector.add(_label(cell, run, error) | self._settings(cell), result)
         failures = sum(run.result is None for run in ended)
         finished, failed = self.progress.finished + len(ended) - failures, self.progress.failed + failures
-        self.progress = self.progress._replace(finished=finished, failed=failed)
+        self.progress = self.progress._replace(finished=finished, failed=failed, best=best)
         self._collector.save_if_due()
         self._on_progress(self.progress)
 

@@ -32,6 +32,7 @@ class Progress(NamedTuple):
     reused: int = 0  # already in the folder
     finished: int = 0
     failed: int = 0
+    best: str = ""  # on a user's table, a line on the best formula so far
 
     @property
     def done(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from hgsfi_dist.batch.plan import Cell
+from hgsfi_dist.methods.protocol import INTERRUPTED
 from hgsfi_dist.scoring.answer import prepare
 from hgsfi_dist.scoring.record import RunResult
 from hgsfi_dist.scoring.run import run_once
@@ -18,7 +19,7 @@ def replay(folder: str | os.PathLike[str], run_id: str) -> tuple[RunResult, dict
     row = batch.row(run_id)
     cell = Cell.from_recipe(batch.manifest.cells[row["cell_id"]], batch.problem(row["problem_id"]))
     # The clock would never stop a search at the same place twice; the count that it had reached does.
-    timed_out = row["stop_reason"] == "max_seconds"
+    timed_out = row["stop_reason"] in ("max_seconds", INTERRUPTED)
     budget = Budget(max_evaluations=row["evaluations"] if timed_out else cell.budget.max_evaluations)
     prepare(cell.method)
     result = run_once(

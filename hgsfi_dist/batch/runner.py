@@ -63,10 +63,11 @@ def _execute(plan: Plan, ledger: Ledger, cluster: ClusterOptions, fit_pool: FitP
             with suppress(Exception):
                 import_module("hgsfi_dist.analysis.page.rendering")
             while scheduler.unfinished and not stop.signal:
-                ledger.record(scheduler.step())
+                ledger.record(scheduler.step(), scheduler.best)
             # If the cluster is going down with us, Ray may end this process while it waits for the last few.
             ledger.save()
             ledger.record(scheduler.last_results())
+            ledger.record(scheduler.interrupted_results())
         finally:
             ledger.save()
             scheduler.release_workers()

@@ -10,6 +10,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
+from hgsfi_dist.batch.leader import Leader
 from hgsfi_dist.batch.options import FitPool
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.batch.session import Session
@@ -20,6 +21,7 @@ _ATTEMPTS = 3  # workers that one run may lose
 _CORES_PER_RUN = 16  # a run cannot keep more than this busy
 _HANG_SECONDS = 300.0
 _PREPARE_SECONDS = 900.0
+_WINDING_UP_SECONDS = 15.0
 _REVIEW_SECONDS = 0.5
 _WAITING_NOTICE_SECONDS = 15.0
 
@@ -55,6 +57,8 @@ class Scheduler:
         self._links: list[_Link] = []
         self._asked: dict[Any, _Link] = {}  # by the reference to its next report
         self._ended: list[Ended] = []
+        self._leaders: dict[Task, Leader] = {}
+        self._on_one_problem = len({cell.problem.problem_id for cell in cells}) == 1
         self._losses: Counter[Task] = Counter()
         self._most_links = self._failed_starts = 0  # the second counts those since the last good start
         self._has_started = False
@@ -77,6 +81,22 @@ class Scheduler:
         self._asked = {reference: link for reference, link in self._asked.items() if link.held}
         self._listen(timeout=2 * ANSWER_SECONDS)
         return self._take_ended()
+
+    def interrupted_results(self) -> list[Ended]:
+        """Stop the searches on users' tables, and give their best so far. One that does not stop in time is lost."""
+        deadline = time.monotonic() + _WINDING_UP_SECONDS
+        searching = [link for link in self._links if any(not self._cells[at].problem.in_suite for at, _ in link.held)]
+        while searching and (left := deadline - time.monotonic()) > 0:
+            self._asked |= {
+                link.actor.interrupt.remote(): link for link in searching if link not in self._asked.values()
+            }
+            self._listen(timeout=left)
+            searching = [link for link in searching if link in self._links and link.activity and link.activity[0]]
+        return self._take_ended()
+
+    @property
+    def best(self) -> str:
+        return min(self._leaders.values()).line if self._leaders else ""
 
     def release_workers(self) -> None:
         for link in list(self._links):
@@ -106,6 +126,8 @@ class Scheduler:
         link.answered_at = self._heard_at = self._clock
         if link.activity != (activity := (report.running, report.evaluations)):
             link.activity, link.active_at = activity, self._clock
+        if report.running and report.leader and self._on_one_problem:
+            self._leaders[report.running] = report.leader
         for ended in report.ended:
             self._end(link, ended)
         link.held.difference_update(report.returned)

@@ -25,7 +25,9 @@ from hgsfi_dist.batch.options import OBJECTS_BETWEEN_COLLECTIONS, ONE_THREAD
 from hgsfi_dist.errors import InputError
 
 if TYPE_CHECKING:
+    from hgsfi_dist.batch.leader import Leader
     from hgsfi_dist.batch.plan import Cell
+    from hgsfi_dist.methods.meter import Watch
     from hgsfi_dist.scoring.record import RunResult
 
 Task = tuple[int, int]  # the cell's position in the plan, and the run's index
@@ -49,6 +51,7 @@ class Report(NamedTuple):
     running: Task | None
     evaluations: int  # ever; while this rises, the run is alive
     notices: list[str]
+    leader: "Leader | None" = None  # of the running search, on a user's table
 
 
 def build() -> dict[str, str]:
@@ -83,6 +86,7 @@ class Worker:
         self._ready = False
         self._began = time.monotonic()
         self._usual_seconds = ANSWER_SECONDS
+        self._watched: tuple[Task, Watch] | None = None
 
     def start(self, cells: Sequence[Any], always_farm: bool, expected: dict[str, str] | None) -> Report:
         """`cells` holds one reference, so that Ray unpickles nothing before the versions are compared."""
@@ -109,6 +113,17 @@ class Worker:
             self._changed.wait_for(lambda: self._ready and len(self._in_hand) <= self._low, ANSWER_SECONDS)
             return self._report()
 
+    def interrupt(self) -> Report:
+        """End a search on a user's table with the best so far, and begin no other run."""
+        with self._changed:
+            while len(self._in_hand) > 1:
+                self._in_hand.pop()
+            self._low = 0
+            if self._watched:
+                self._watched[1].interrupted = True
+            self._changed.wait_for(lambda: not self._in_hand, ANSWER_SECONDS)
+            return self._report()
+
     def timed(self, function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
         """A piece of another worker's run, and the CPU time that it took."""
         started = time.thread_time()
@@ -126,7 +141,16 @@ class Worker:
         returned = [self._in_hand.pop() for _ in range(len(self._in_hand) - 1 if slow else 0)]
         appetite = 1 if slow else min(_MOST_IN_HAND, max(1, int(ANSWER_SECONDS / self._usual_seconds)))
         notices = [self._relay.lines.popleft() for _ in range(len(self._relay.lines))]
-        return Report(self._ready, ended, returned, appetite, running, self._fitter.evaluations, notices)
+        return Report(
+            self._ready, ended, returned, appetite, running, self._fitter.evaluations, notices, self._leader()
+        )
+
+    def _leader(self) -> "Leader | None":
+        if not (watched := self._watched):
+            return None
+        from hgsfi_dist.batch.leader import leader_of
+
+        return leader_of(self._cells[watched[0][0]].problem, watched[1])
 
     def _work(self) -> None:
         self._prepare()
@@ -158,13 +182,17 @@ class Worker:
     def _run(self, task: Task) -> Ended:
         cell, run = self._cells[task[0]], task[1]
         try:
+            from hgsfi_dist.methods.meter import Watch
             from hgsfi_dist.scoring.run import run_once
 
+            watch = Watch()
+            self._watched = None if cell.problem.in_suite else (task, watch)
             arguments = cell.problem, cell.method, cell.settings, cell.budget, cell.disturbance, cell.run_seed(run)
-            return Ended(task, run_once(*arguments, self._fitter))
+            return Ended(task, run_once(*arguments, self._fitter, watch))
         except BaseException as error:  # a method may even call sys.exit
             return Ended(task, None, _cause(error))
         finally:
+            self._watched = None
             self._fitter.forget_rows()
 
 

@@ -12,9 +12,10 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import UNDISTURBED, Disturbance
 from hgsfi_dist.data.identity import identity
 from hgsfi_dist.data.measures import Measures
+from hgsfi_dist.data.splits import folds_of, stacked
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
-from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.expression.tree import Floats, Ints, Tree
 from hgsfi_dist.expression.values import values_of
 
 # Keeps the data's random numbers apart from those of a search that has the same seed.
@@ -131,7 +132,11 @@ class Problem(ABC):
     def problem_id(self) -> str:
         """The same for all runs of a problem, and new when its data or its criterion changes."""
         criterion = self.criterion and asdict(self.criterion)
-        return identity(self.seed_name, self.data_id(0), criterion, *["merged"] * self.merged)
+        return identity(self.seed_name, self.data_id(0), criterion, *["merged"] * self.merged, *self._validation)
+
+    @property
+    def _validation(self) -> tuple[int, ...]:
+        return ()
 
     def recipe(self) -> dict[str, Any]:
         """JSON for `from_recipe`."""
@@ -201,6 +206,24 @@ class TableProblem(Problem):
     train: Dataset
     held_out: Dataset | None = None
     columns: tuple[str, ...] = ()  # the inputs as the user's file spells them
+    precision_column: str | None = None  # the one with the weights, or with σ
+    folds: int = 0  # if any, each run cross-validates its search
+    fold_seed: int = 0
+    refitted: bool = False  # the answer's constants are fitted again, with the held-out rows too
+    row_numbers: Ints | None = None  # of `all_rows` in the user's file; the folder keeps them apart from the recipe
+
+    @cached_property
+    def fold_of_rows(self) -> Ints:
+        return folds_of(self.train, self.folds, self.fold_seed)
+
+    @cached_property
+    def all_rows(self) -> Dataset:
+        """The training rows, and then the held-out ones."""
+        return stacked(self.train, self.held_out)
+
+    @property
+    def _validation(self) -> tuple[int, ...]:
+        return (self.folds, self.fold_seed) if self.folds else ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -224,6 +247,11 @@ class TableProblem(Problem):
 
     def recipe(self) -> dict[str, Any]:
         own = {"names": self.names, "columns": self.columns, "data_id": self._data_id}
+        own |= {
+            key: value
+            for key in ("precision_column", "folds", "fold_seed", "refitted")
+            if (value := getattr(self, key))
+        }
         return super().recipe() | own | ({"known_errors": True} if self.train.known_errors else {})
 
 

@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.tree import Ints
 
-# Fewer held-out rows would tell nothing, and a table that small needs every row for the fit.
-MIN_HELD_OUT = 5
-
 
 @dataclass(frozen=True, eq=False)
 class UserTable:
@@ -30,17 +27,11 @@ class UserTable:
     label_column: str | None = None
     labels: NDArray[Any] | None = None  # its cells in the kept rows
     notes: tuple[str, ...] = ()  # sentences on the other rows that were skipped
+    folds: int = 0  # of the cross-validation, if there is one
+    test_path: str | None = None  # if set, the held-out rows are this file's, and come last
 
     def split(self) -> tuple[Dataset, Dataset | None]:
         """The training rows, and the held-out ones if there are any."""
         if not self.held_out.any():
             return self.data, None
         return self.data.take(np.flatnonzero(~self.held_out)), self.data.take(np.flatnonzero(self.held_out))
-
-
-def held_out_rows(count: int, share: float, seed: int) -> NDArray[np.bool_]:
-    """Marks a random share of the rows. Only their positions decide, never their values."""
-    marks = np.zeros(count, np.bool_)
-    if (wanted := int(count * share)) >= MIN_HELD_OUT:
-        marks[np.random.default_rng(seed).permutation(count)[:wanted]] = True
-    return marks

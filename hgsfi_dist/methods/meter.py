@@ -3,11 +3,13 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from hgsfi_dist.expression.tree import Forest, Tree
 from hgsfi_dist.kernels.fits import Fits, LmSettings, fit_forest
 from hgsfi_dist.kernels.rows import Rows
+from hgsfi_dist.methods.protocol import INTERRUPTED
 from hgsfi_dist.settings import Budget
 
 # Fits go in chunks, between which the clock and Ctrl-C are heard. Their size changes no result.
@@ -43,12 +45,22 @@ class Milestone(NamedTuple):
     cpu_seconds: float
 
 
+@dataclass
+class Watch:
+    """Lets another thread follow a run, and stop it."""
+
+    best: Tree | None = None
+    checking: bool = False  # the search has ended, and is being cross-validated
+    interrupted: bool = False
+
+
 class Meter:
-    def __init__(self, budget: Budget, fitter: Fitter | None = None) -> None:
+    def __init__(self, budget: Budget, fitter: Fitter | None = None, watch: Watch | None = None) -> None:
+        self.watch = watch or Watch()
         self.budget = budget
         self.fitter = fitter or Fitter()
         self.evaluations = 0
-        self.stop_reason: str | None = None  # "max_evaluations" or "max_seconds", once the budget is spent
+        self.stop_reason: str | None = None  # "max_evaluations", "max_seconds" or "interrupted"
         self.milestones: list[Milestone] = []
         self._chunk_work = _FIRST_CHUNK_WORK
         self._started = time.perf_counter()
@@ -60,6 +72,8 @@ class Meter:
 
     @property
     def seconds_left(self) -> float:
+        if self.watch.interrupted:
+            return 0.0
         return max(0.0, self._started + (self.budget.max_seconds or math.inf) - time.perf_counter())
 
     def allowance(self, wanted: int) -> int:
@@ -78,7 +92,7 @@ class Meter:
         if self.budget.max_evaluations and self.evaluations >= self.budget.max_evaluations:
             self.stop_reason = "max_evaluations"
         elif not self.seconds_left:
-            self.stop_reason = "max_seconds"
+            self.stop_reason = INTERRUPTED if self.watch.interrupted else "max_seconds"
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
         """Fit and score the trees in order. The result is shorter than the forest if the budget runs out."""
@@ -103,3 +117,5 @@ class Meter:
     def note_best(self, tree: Tree) -> None:
         """Record a new best model, so that the cost of the first success can be found afterwards."""
         self.milestones.append(Milestone(tree.copy(), self.evaluations, self.cpu_seconds))
+        if not self.watch.checking:
+            self.watch.best = self.milestones[-1].tree

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hgsfi_dist.methods.meter import Meter
 
 GENERATION = FIGURE_19.dtype  # a row of the default history
+INTERRUPTED = "interrupted"  # the stop reason of a run that the user ended
 
 
 @dataclass(frozen=True, eq=False)

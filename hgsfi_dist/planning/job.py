@@ -58,7 +58,7 @@ def plan_job(
         from hgsfi_dist.planning.table_suite import table_suite
 
         suite, tables = table_suite(sources, methods, respell_inputs)
-    config = {
+    config: dict[str, Any] = {
         "suite": None if tables else suite.name,
         "options": asdict(options),
         "cluster": asdict(cluster),
@@ -67,7 +67,10 @@ def plan_job(
         "given": given,
         "swept": {key: values for key, values in given.items() if len(values) > 1},
     }
-    return Job(Plan(plan_cells(suite, methods, defaults, given), config, list(command)), options, cluster, tables)
+    cells = plan_cells(suite, methods, defaults, given)
+    if tables:  # a folder's answer is that of the last command, whatever else it holds
+        config["answered_by"] = {cell.cell_id: cell.runs for cell in cells}
+    return Job(Plan(cells, config, list(command)), options, cluster, tables)
 
 
 def _among(settings: Mapping[str, Any], kind: type[S]) -> S:

@@ -40,6 +40,11 @@ def table_suite(
             train=train,
             held_out=held_out,
             columns=table.input_columns,
+            precision_column=table.weights_column or table.sigma_column,
+            folds=table.folds,
+            fold_seed=source.split_seed if table.folds else 0,
+            refitted=held_out is not None and table.test_path is None,
+            row_numbers=table.row_numbers[table.held_out.argsort(kind="stable")],
         )
         if tables.setdefault(problem.problem_id, table) is table:
             entries.append(Entry(problem, choices))

@@ -59,6 +59,11 @@ class RunRow:
     degrees_of_freedom: float  # observations kept, less the constants that they determine
     typical_precision: float  # of a row: one over the mean of 1/weight, or of σ²
 
+    # The answer, on a user's table.
+    fold_formulas: tuple[str, ...] | None = None  # if cross-validated, the held-out scores are theirs
+    final_formula: str | None = None  # the same form with constants from the held-out rows too, if they were refitted
+    alternatives: str | None = None  # JSON: the answer and its rivals, each with the model's columns, r2 and rmse
+
 
 @dataclass(frozen=True)
 class FrontRow:

@@ -1,5 +1,6 @@
 """One run: draw the rows, search under a meter, and score the formula that comes back."""
 
+import json
 import math
 from dataclasses import replace
 from typing import Any
@@ -9,15 +10,18 @@ import numpy as np
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.measures import Measures
-from hgsfi_dist.data.problems import Criterion, Problem, Sample
+from hgsfi_dist.data.problems import Criterion, Problem, Sample, TableProblem
+from hgsfi_dist.data.splits import predicted_by_fold
+from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.expression.tree import Floats, Tree
 from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.kernels.predict import predict
-from hgsfi_dist.methods.meter import Fitter, Meter, Milestone
-from hgsfi_dist.methods.protocol import Method, Outcome
-from hgsfi_dist.scoring.answer import FrontEntry, prepare, search_for
+from hgsfi_dist.methods.meter import Fitter, Meter, Milestone, Watch
+from hgsfi_dist.methods.protocol import INTERRUPTED, Method, Outcome
+from hgsfi_dist.scoring.answer import Answer, FrontEntry, alternatives_of, prepare, refitted_to, search_for
 from hgsfi_dist.scoring.judge import judge
 from hgsfi_dist.scoring.record import FrontRow, RunResult, RunRow
+from hgsfi_dist.scoring.validation import fold_budget, fold_formulas
 from hgsfi_dist.settings import Budget, Settings
 
 _TRAINING_MEASURES = (
@@ -41,10 +45,11 @@ def run_once(
     disturbance: Disturbance,
     seed: int,
     fitter: Fitter | None = None,
+    watch: Watch | None = None,
 ) -> RunResult:
     prepare(method)
     sample = problem.sample(seed, disturbance)
-    meter = Meter(budget, fitter)
+    meter = Meter(budget, fitter, watch)
     answer = search_for(method, sample.train, settings, seed, meter, problem.merged)
     outcome, end = answer.outcome, Milestone(answer.outcome.tree, meter.evaluations, answer.cpu_seconds)
 
@@ -77,7 +82,31 @@ def run_once(
     )
     if criterion and row.success:
         row = _with_first_success(row, _first_success(criterion, meter.milestones, sample) or end, outcome)
+    if isinstance(problem, TableProblem) and not problem.in_suite:
+        row = _with_alternatives(row, problem, answer)
+        if problem.folds and not meter.watch.interrupted:
+            row = _cross_validated(row, problem, method, settings, seed, meter)
+        if meter.watch.interrupted:
+            row = replace(row, stop_reason=INTERRUPTED)
     return RunResult(row, outcome.history, front)
+
+
+def _with_alternatives(row: RunRow, problem: TableProblem, answer: Answer) -> RunRow:
+    searched = alternatives_of(answer, problem.train)
+    final = refitted_to(problem.all_rows, searched, answer.evidence) if problem.refitted else []
+    records = json.dumps([alternative.record() for alternative in final or searched])
+    return replace(row, alternatives=records, final_formula=final[0].model.formula if final else None)
+
+
+def _cross_validated(
+    row: RunRow, problem: TableProblem, method: Method, settings: Settings, seed: int, spent: Meter
+) -> RunRow:
+    data, folds, budget = problem.train, problem.fold_of_rows, fold_budget(spent, problem.folds)
+    if not (trees := fold_formulas(method, data, folds, settings, seed, budget, spent.fitter, spent.watch)):
+        return row
+    unseen = Measures(predicted_by_fold(trees, data.inputs, folds), data.target, data.weights)
+    formulas = tuple(spell(tree, data.names) for tree in trees)
+    return replace(row, fold_formulas=formulas, held_out_r2=_finite(unseen.r2), held_out_rmse=_finite(unseen.rmse))
 
 
 def _finite(value: float) -> float | None:

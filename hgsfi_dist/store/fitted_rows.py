@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.problems import Sample
+from hgsfi_dist.data.problems import Sample, TableProblem
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.tree import Ints
 from hgsfi_dist.store.files import read_parquet, write_parquet
 
 # Tables differ in their inputs and the files must share a schema, so a row's inputs are one list.
@@ -30,6 +31,21 @@ def write_rows(folder: Path, sample: Sample) -> None:
     parts = {False: sample.train, True: sample.held_out}
     groups = [_table(sample.data_id, held_out, rows) for held_out, rows in parts.items() if rows is not None]
     write_parquet(folder, rows_file(sample.data_id), groups)
+
+
+def write_row_numbers(folder: Path, problem: TableProblem) -> None:
+    if problem.row_numbers is not None:
+        write_parquet(folder, _numbers_file(problem), [pa.table({"row": problem.row_numbers})])
+
+
+def read_row_numbers(folder: Path, problem: TableProblem) -> Ints | None:
+    """None for a table that the first release stored."""
+    path = folder / _numbers_file(problem)
+    return np.array(read_parquet(path)["row"]) if path.exists() else None
+
+
+def _numbers_file(problem: TableProblem) -> str:
+    return f"row_numbers/{problem.problem_id}.parquet"
 
 
 def _table(data_id: str, held_out: bool, rows: Dataset) -> pa.Table:

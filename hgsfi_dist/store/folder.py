@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from hgsfi_dist.data.problems import Problem, TableProblem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.store.files import UNFINISHED, set_aside
-from hgsfi_dist.store.fitted_rows import rows_file, write_rows
+from hgsfi_dist.store.fitted_rows import rows_file, write_row_numbers, write_rows
 from hgsfi_dist.store.manifest import Manifest, damaged_copies
 from hgsfi_dist.store.mending import Notify, read_or_set_aside
 from hgsfi_dist.store.schema import SUMMARY
@@ -68,6 +68,7 @@ def record_plan(
             sample = problem.sample(0)
             if read_or_set_aside(folder, rows_file(sample.data_id), notify) is None:
                 write_rows(folder, sample)
+            write_row_numbers(folder, problem)
     manifest.add_cells(cells, problems)
     manifest.write(folder)
     # From here on the old summary would be out of date.

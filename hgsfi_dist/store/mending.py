@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hgsfi_dist.methods.protocol import Method
+from hgsfi_dist.methods.protocol import INTERRUPTED, Method
 from hgsfi_dist.store.files import DamagedFileError, read_parquet, set_aside
 from hgsfi_dist.store.parts import TABLES, Part, part_names, without
 from hgsfi_dist.store.schema import OK, RUNS, merged, schemas_for, widened
@@ -30,7 +30,7 @@ class Inventory:
     def __init__(self, folder: Path, methods: Mapping[str, Method], planned: Collection[str], notify: Notify) -> None:
         self.schemas = schemas_for(methods.values())
         self.finished: set[str] = set()  # of the planned runs
-        self.failed: dict[str, str] = {}  # the part that holds each
+        self.failed: dict[str, str] = {}  # or interrupted, and so to be redone; the part that holds each
         self.empty_part: str | None = None
         self._folder, self._methods, self._planned, self._notify = folder, methods, planned, notify
         found = {name: self._mend(name) for name in part_names(folder)}
@@ -62,10 +62,12 @@ class Inventory:
     def _note(self, name: str, runs: pa.Table) -> None:
         if not len(runs):
             self.empty_part = name
-        for run_id, status in zip(runs["run_id"].to_pylist(), runs["status"].to_pylist(), strict=True):
+        for run_id, status, reason in zip(
+            *runs.select(["run_id", "status", "stop_reason"]).to_pydict().values(), strict=True
+        ):
             if run_id not in self._planned:
                 continue
-            if status == OK:
+            if status == OK and reason != INTERRUPTED:
                 self.finished.add(run_id)
             else:
                 self.failed[run_id] = name

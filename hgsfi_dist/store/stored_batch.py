@@ -106,7 +106,8 @@ class StoredBatch:
         row = self.row(run_id)
         if row["formula"] is None:
             raise InputError(f"run {run_id} failed, so it has no model: {row['error']}")
-        return Model.from_record(row, self.sample(run_id).train.columns)
+        train = self.sample(run_id).train
+        return Model.from_record(row, train.columns, train.inputs)
 
     def read(self, table: str, run_ids: Iterable[str] | None = None) -> pd.DataFrame:
         """The rows of runs, generations or fronts, for all stored runs or for some."""

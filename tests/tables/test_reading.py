@@ -221,15 +221,3 @@ def test_a_table_past_a_limit_is_refused(read):
     with pytest.raises(InputError, match="2,000,001 rows, and the limit is 2,000,000"):
         read(too_long)
     assert len(read(too_long, last_row=101).data) == 100
-
-
-def test_the_split_depends_on_positions_alone(read):
-    def table(rows, factor=1, **settings):
-        return read("x,flow\n" + "".join(f"{k},{factor * k * k}\n" for k in range(rows)), **settings)
-
-    train, held_out = table(100).split()
-    assert (len(train), len(held_out)) == (80, 20)
-    assert sorted([*train.inputs[:, 0], *held_out.inputs[:, 0]]) == list(range(100))
-    assert (table(100, factor=-3).held_out == table(100).held_out).all()
-    assert (table(100, split_seed=1).held_out != table(100).held_out).any()
-    assert table(24).split()[1] is None

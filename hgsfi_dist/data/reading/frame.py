@@ -17,12 +17,12 @@ from hgsfi_dist.data.reading.checks import complete_rows, refuse_bad_cells
 from hgsfi_dist.data.reading.files import read_grid
 from hgsfi_dist.data.reading.layout import letter
 from hgsfi_dist.data.reading.non_inputs import HIDDEN, is_saved_index, why_no_input
-from hgsfi_dist.data.reading.settings import TableSettings
+from hgsfi_dist.data.reading.settings import SPLIT_KEYS, TableSettings
 from hgsfi_dist.data.reading.summaries import refuse_summaries
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.text import counted
 
-_FOR_FITS = ("path", "target", "inputs", "weights", "sigma", "held_out", "split_seed")
+_FOR_FITS = ("path", "target", "inputs", "weights", "sigma", *(key.removeprefix("data.") for key in SPLIT_KEYS))
 _OPTIONS = [entry.name for entry in fields(TableSettings) if entry.name not in _FOR_FITS]
 
 

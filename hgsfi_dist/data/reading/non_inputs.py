@@ -42,7 +42,7 @@ def why_no_input(column: Column) -> str | None:
     if column.values.min() == column.values.max():
         return "the same in every row"
     if _IDENTIFIER.fullmatch(_words(column.name)) and _holds_codes(column):
-        repeated = "; its codes repeat, so it may be the data.group" * _repeats(column)
+        repeated = "; its codes repeat, so it may label groups of rows" * _repeats(column)
         return f"an identifier, unless named in data.inputs{repeated}"
     return None
 

@@ -1,6 +1,7 @@
 """Reading a user's table: which columns and rows are used, and why the others are not."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,8 @@ from hgsfi_dist.data.reading.layout import letter
 from hgsfi_dist.data.reading.non_inputs import why_no_input
 from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.data.reading.summaries import refuse_summaries
-from hgsfi_dist.data.user_table import UserTable, held_out_rows
+from hgsfi_dist.data.splits import HELD_OUT_SHARE, SMALL_TABLE, default_folds, held_out_rows, stacked
+from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats, Ints
 
@@ -31,6 +33,24 @@ def read_table(
     settings: TableSettings, choose_inputs: ChooseInputs | None = None, group: str | None = None
 ) -> UserTable:
     """`group` names a column of labels to keep."""
+    table = _read(settings, choose_inputs, group)
+    if settings.test_path is None:
+        return table
+    own = replace(settings, path=settings.test_path, test_path=None, held_out=0.0, last_row=None)
+    test = _read(replace(own, target=table.target_column, inputs=table.input_columns), None, group)
+    dropped = [f"Dropped rows with blanks: {listed(test.dropped_rows.tolist())}."] * bool(len(test.dropped_rows))
+    return replace(
+        table,
+        data=stacked(table.data, test.data),
+        held_out=np.arange(len(table.data) + len(test.data)) >= len(table.data),
+        row_numbers=np.concatenate([table.row_numbers, test.row_numbers]),
+        notes=(*table.notes, *(f"In {test.path}: {note}" for note in (*test.notes, *dropped))),
+        test_path=test.path,
+        labels=None if table.labels is None or test.labels is None else np.concatenate([table.labels, test.labels]),
+    )
+
+
+def _read(settings: TableSettings, choose_inputs: ChooseInputs | None, group: str | None) -> UserTable:
     if settings.path is None:
         raise InputError("name the table's file with data.path")
     try:
@@ -57,8 +77,6 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings, gr
         kept &= labelled
     rows = grid.row_numbers[kept]
     _check_row_count(len(rows), len(kept) - len(rows))
-    held_out = held_out_rows(len(rows), settings.held_out, settings.split_seed)
-    _check_target(target.name, target.values[kept], target.values[kept][~held_out])
     known_errors = settings.sigma is not None
     row_weights = _row_weights(weights.name, weights.values[kept], rows, known_errors) if weights else None
 
@@ -67,9 +85,13 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings, gr
     for position, column in enumerate(inputs):
         values[:, position] = column.values[kept]
     names = tuple(alias[column] for column in inputs)
+    data = Dataset(names, values, target.values[kept], row_weights, known_errors=known_errors)
+    share, folds = _test_of(len(data), settings)
+    held_out = held_out_rows(data, share, settings.split_seed, settings.split == "ordered")
+    _check_target(target.name, data.target, data.target[~held_out])
     return UserTable(
         path=str(settings.path),
-        data=Dataset(names, values, target.values[kept], row_weights, known_errors=known_errors),
+        data=data,
         held_out=held_out,
         input_columns=tuple(column.name for column in inputs),
         target_column=target.name,
@@ -83,7 +105,15 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings, gr
         left_out=tuple(entry for entry in left_out if entry[0] != group),
         dropped_rows=grid.row_numbers[~kept],
         notes=grid.notes,
+        folds=folds,
     )
+
+
+def _test_of(rows: int, settings: TableSettings) -> tuple[float, int]:
+    """The share to hold out, and the number of folds."""
+    if settings.test_path or settings.folds or settings.held_out is not None:
+        return settings.held_out or 0.0, settings.folds or 0
+    return (HELD_OUT_SHARE, 0) if settings.split == "ordered" or rows > SMALL_TABLE else (0.0, default_folds(rows))
 
 
 def _roles(

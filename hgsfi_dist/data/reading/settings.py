@@ -8,6 +8,7 @@ from hgsfi_dist.settings import Settings, setting
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 MAX_TABLES = 100  # in one sweep
+SPLIT_KEYS = ("data.test_path", "data.held_out", "data.folds", "data.split", "data.split_seed")
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,17 @@ class TableSettings(Settings):
     )
     weights: str | None = setting(None, "data.weights", "A column of positive row weights")
     sigma: str | None = setting(None, "data.sigma", "A column of the target's known standard deviations")
-    held_out: float = setting(0.2, "data.held_out", "Share of the rows kept back to test the formula", 0, 0.5)
-    split_seed: int = setting(0, "data.split_seed", "Seed for the choice of held-out rows", 0, 1e18)
+    test_path: str | None = setting(None, "data.test_path", "A second table, used only to test the formula")
+    held_out: float | None = setting(
+        None, "data.held_out", "Share of the rows kept from the search; by default 0.2 of over 500 rows", 0, 0.5
+    )
+    folds: int | None = setting(
+        None, "data.folds", "Folds to cross-validate the search with; by default 5 for up to 500 rows", 2, 100
+    )
+    split: str = setting(
+        "random", "data.split", "Which rows are held out; ordered takes the last", choices=("random", "ordered")
+    )
+    split_seed: int = setting(0, "data.split_seed", "Seed for the choice of held-out rows and folds", 0, 1e18)
     drop_blanks: bool = setting(False, "data.drop_blanks", "Drop rows with a blank in a used column")
     sheet: str | None = setting(None, "data.sheet", "The workbook's sheet, if several hold data")
     header_row: int | None = setting(
@@ -47,6 +57,10 @@ class TableSettings(Settings):
         super().__post_init__()
         if self.weights is not None and self.sigma is not None:
             raise InputError("give data.sigma or data.weights, not both: the weights are 1/σ²")
+        ways = [key for key in SPLIT_KEYS[:3] if self.value_of(key)]
+        ways += ["data.split=ordered"] * (self.split == "ordered" and not self.held_out)
+        if len(ways) > 1:
+            raise InputError(f"give {ways[0]} or {ways[1]}, not both: each is a way to test the formula")
         if self.comment is not None and not self.comment.strip():
             raise InputError("data.comment must be a mark such as #, or none")
 
