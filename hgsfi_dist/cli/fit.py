@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hgsfi_dist.cli.arguments import assignments, read_settings
 from hgsfi_dist.data.names import find_name
-from hgsfi_dist.data.reading.settings import TableSettings
+from hgsfi_dist.data.reading.settings import SPLIT_KEYS, TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in
 from hgsfi_dist.fitting.settings import FitSettings
@@ -32,7 +32,7 @@ _BY_NAME = {
     "start.NAME": "A constant's starting value",
     "bounds.NAME": "Its range as LOW:HIGH, where either may be left out; equal ends hold it",
 }
-_FOR_SEARCHES = ("data.inputs", "data.held_out", "data.split_seed")
+_FOR_SEARCHES = ("data.inputs", *SPLIT_KEYS)
 
 
 @dataclass(frozen=True)
