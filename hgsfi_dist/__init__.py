@@ -12,6 +12,7 @@ __all__ = [
     "Report",
     "SymbolicRegressor",
     "fit_formula",
+    "load_model",
     "load_results",
     "read_table",
 ]
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from hgsfi_dist.formula_fits.comparison import FormulaComparison
     from hgsfi_dist.formula_fits.result import FormulaFit
     from hgsfi_dist.loading import load_results
+    from hgsfi_dist.stored_model import load_model
 else:
     # Each is imported at its first use, because scikit-learn, Numba and pandas are slow to import.
     _HOMES = {
@@ -32,6 +34,7 @@ else:
         "FormulaComparison": "formula_fits.comparison",
         "FormulaFit": "formula_fits.result",
         "fit_formula": "formula_fits.calling",
+        "load_model": "stored_model",
         "load_results": "loading",
         "read_table": "data.reading.frame",
     }

@@ -1,13 +1,15 @@
 """Every method as a scikit-learn regressor."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import (
     check_array,
@@ -18,23 +20,30 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from hgsfi_dist.analysis.statistics.finding import Finding
+from hgsfi_dist.analysis.statistics.held_out import Check, Unseen, check_of
+from hgsfi_dist.analysis.tables.answer import summary_of
 from hgsfi_dist.data.columns import Column, Kind
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import Measures, check_squarable
 from hgsfi_dist.data.names import aliases, listed
+from hgsfi_dist.data.splits import default_folds, folds_of, predicted_by_fold
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import NODE, Floats, Ints
 from hgsfi_dist.fitting.frames import numbers_in, place
-from hgsfi_dist.fitting.model import Model
+from hgsfi_dist.fitting.model import Constant, Model
 from hgsfi_dist.fitting.noise import Noise
 from hgsfi_dist.methods.meter import Fitter, Meter
 from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.scoring.answer import Answer, prepare, search_for
+from hgsfi_dist.scoring.alternatives import Alternative
+from hgsfi_dist.scoring.answer import Answer, alternatives_of, prepare, search_for
+from hgsfi_dist.scoring.validation import fold_budget, fold_formulas
 from hgsfi_dist.settings import TABLE_SECONDS, Budget
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": False}  # `_check_finite` names the cell
 _MAX_COLUMNS = np.iinfo(NODE["slot"]).max
+_UNTESTED = "All rows were fitted. To see how the search does on new rows, score it on others."
 _FRONT_COLUMNS = ["size", "formula", "r2", "rmse", "chosen", "description_length"]
 
 
@@ -52,6 +61,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     formula_ : The model, as a NumPy expression in `variables_`.
+    display_ : The same with short constants, which give the same predictions within the noise.
+    constants_ : A DataFrame of the constants, with their standard errors.
+    alternatives_ : A DataFrame of the model and of other formulas that the rows allow, with the evidence for each.
     variables_ : The name of each column in a formula: its own, an alias, or x0, x1, ... for an array.
     front_ : A DataFrame of the best formula at each size.
     model_ : The formula with its constants, their covariance, its noise model and its columns.
@@ -63,6 +75,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     variables_: tuple[str, ...]
     stop_reason_: str
     n_evaluations_: int
+    _to_validate: tuple[Any, ...] | None  # a small table and its search, until `summary` has cross-validated it
 
     def __init__(
         self,
@@ -99,40 +112,114 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             prepare(method)
             meter = Meter(budget, fitter)
             answer = search_for(method, data, settings, seed, meter, merged=True)
-        model = replace(answer.model, wild_rows=tuple(positions[list(answer.model.wild_rows)].tolist()))
+            budget_of_folds = fold_budget(meter, default_folds(len(data)) or 1)
+        alternatives = [one.renumbered(positions) for one in alternatives_of(answer, data)]
+        alternatives[0] = alternatives[0]._replace(model=replace(alternatives[0].model, fitted_inputs=data.inputs))
+        target = aliases([name if isinstance(name := getattr(y, "name", None), str) else "y"])[0]
+        finding = Finding(alternatives, target, tuple(seen._columns()), len(data), Check(_UNTESTED))
         front = _front(answer, data)
 
         self.__dict__.pop("feature_names_in_", None)
         self.__dict__.update({name: value for name, value in vars(seen).items() if name.endswith("_")})
-        self.formula_, self.variables_ = model.formula, data.names
-        self.stop_reason_, self.n_evaluations_ = answer.outcome.stop_reason, meter.evaluations
-        # Only text and numbers are kept, so that a pickle holds nothing compiled and no class of ours but this.
-        self._front, self._record, self._probes = front, model.record(), model.probes
+        self._holding(finding, front, answer.outcome.stop_reason, meter.evaluations)
+        if default_folds(len(data)):
+            rows = data.inputs.copy(), data.target.copy(), copy(data.weights), copy(data.repeats)
+            self._to_validate = rows, positions, self.method, settings.changed(), seed, budget_of_folds.changed()
+        return self
+
+    def _holding(
+        self, finding: Finding, front: Sequence[Mapping[str, Any]], stop_reason: str, evaluations: int
+    ) -> Self:
+        """Only text and numbers are kept, so that a pickle holds nothing compiled and no class of ours but this."""
+        model = finding.model
+        self.formula_, self.variables_ = model.formula, model.names
+        self.stop_reason_, self.n_evaluations_ = stop_reason, evaluations
+        self._front = [{name: row[name] for name in _FRONT_COLUMNS} for row in front]
+        self._records = [alternative.record() for alternative in finding.alternatives]
         self._column_records: list[Any] = [(*column[:1], str(column.kind), *column[2:]) for column in model.columns]
+        self._probes = copy(model.probes)
+        self._target, self._rows, self._row_numbers = finding.target, finding.rows, dict(finding.row_numbers)
+        self._check: tuple[Any, ...] = tuple(finding.check)
+        self._to_validate = None
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """A DataFrame's columns are matched by name. Where the formula is undefined, the result is NaN."""
         model = self.model_
-        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
-            inputs, model = self._matched_by_name(X, model)
-        else:
-            inputs = validate_data(self, X, reset=False, **_FLOATS)
-            _check_finite(inputs, self._columns(), X)
-        return model.predict(inputs)
+        inputs, places = self._inputs(X)
+        # Pointing the tree at the columns is cheaper than moving them.
+        tree = model.tree.copy()
+        variables = tree["op"] == Op.VARIABLE
+        tree["slot"][variables] = places[tree["slot"][variables]]
+        return replace(model, tree=tree).predict(inputs)
+
+    def predict_interval(
+        self, X: ArrayLike, level: float = 0.95, sample_weight: ArrayLike | None = None
+    ) -> tuple[Floats, Floats]:
+        """The bounds that hold a new observation with this probability.
+
+        After a fit with precisions such as 1/σ², `sample_weight` gives those of these rows; the default is typical.
+        """
+        model, (inputs, places) = self.model_, self._inputs(X)
+        precisions = None if sample_weight is None else _weights(sample_weight, len(inputs))
+        return model.predict_interval(inputs[:, places], level, precisions)
+
+    def extrapolates(self, X: ArrayLike) -> NDArray[np.bool_]:
+        """Marks the rows in which an input of the formula lies outside the range that was fitted."""
+        model, (inputs, places) = self.model_, self._inputs(X)
+        return model.extrapolates(inputs[:, places])
+
+    def choose(self, number: int) -> Self:
+        """A copy whose model is that row of `alternatives_`."""
+        finding, chosen = self._finding.choose(number), copy(self)
+        if not number:
+            return chosen
+        front = [row | {"chosen": row["formula"] == finding.model.formula} for row in self._front]
+        return chosen._holding(finding, front, self.stop_reason_, self.n_evaluations_)
+
+    def summary(self) -> str:
+        """What the command prints. After a fit to a small table, the first call cross-validates the search."""
+        check_is_fitted(self)
+        if self._to_validate:
+            self._check, self._to_validate = tuple(self._cross_validated(*self._to_validate)), None
+        return summary_of(self._finding)
+
+    def _cross_validated(
+        self, rows: Any, positions: Ints, name: str, settings: dict[str, Any], seed: int, budget: dict[str, Any]
+    ) -> Check:
+        data, method, model = Dataset(self.variables_, *rows), find_method(name), self.model_
+        folds = folds_of(data, default_folds(len(data)), 0)
+        prepare(method)
+        trees = fold_formulas(method, data, folds, method.settings.from_keys(settings), seed, Budget.from_keys(budget))
+        model = replace(model, wild_rows=tuple(np.searchsorted(positions, model.wild_rows).tolist()))
+        return check_of(model, data, Unseen(predicted_by_fold(trees, data.inputs, folds), folds))
 
     @property
-    def front_(self) -> Any:
-        import pandas
-
+    def front_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        return pandas.DataFrame(self._front, columns=_FRONT_COLUMNS)
+        return pd.DataFrame(self._front, columns=_FRONT_COLUMNS)
 
     @property
     def model_(self) -> Model:
-        check_is_fitted(self)
-        columns = tuple(Column(name, Kind(kind), *rest) for name, kind, *rest in self._column_records)
-        return Model.from_record(self._record, columns, self._probes)
+        return self._alternative(0).model
+
+    @property
+    def display_(self) -> str:
+        return self.model_.display
+
+    @property
+    def constants_(self) -> pd.DataFrame:
+        return pd.DataFrame(self.model_.constants_table, columns=Constant._fields)
+
+    @property
+    def alternatives_(self) -> pd.DataFrame:
+        finding = self._finding
+        rows = [
+            (model.formula, len(model.tree), model.display, r2, rmse, model.description_length)
+            for model, r2, rmse in finding.alternatives
+        ]
+        frame = pd.DataFrame(rows, columns=["formula", "size", "display", "r2", "rmse", "description_length"])
+        return frame.assign(extra_nats=finding.extra_nats, probability=finding.probabilities)
 
     @property
     def noise_(self) -> Noise | None:
@@ -147,17 +234,38 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_.sympy(self._columns())
 
     def latex(self, digits: int | None = None) -> str:
+        """Rounded as `display_` is. `digits` asks for more; a constant never gets fewer than it needs."""
         return self.model_.latex(digits, self._columns())
+
+    def to_python(self) -> str:
+        """The source of `predict(...)`, with an argument for each of `variables_`."""
+        return self.model_.to_python()
+
+    def to_c(self) -> str:
+        """The source of `double predict(const double x[])`, with the inputs in the order of `variables_`."""
+        return self.model_.to_c()
+
+    def _alternative(self, number: int) -> Alternative:
+        check_is_fitted(self)
+        columns = tuple(Column(name, Kind(kind), *rest) for name, kind, *rest in self._column_records)
+        return Alternative.from_record(self._records[number], columns, self._probes)
+
+    @property
+    def _finding(self) -> Finding:
+        check_is_fitted(self)
+        alternatives, labels = list(map(self._alternative, range(len(self._records)))), tuple(self._columns())
+        return Finding(alternatives, self._target, labels, self._rows, Check(*self._check), self._row_numbers)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The first release kept the formula alone, and no description lengths."""
-        if "formula_" in state and "_record" not in state:
-            state["_record"] = {"formula": state["formula_"]}
-            state["_probes"] = None
+        if "formula_" in state and "_records" not in state:
+            state["_front"] = [dict(zip(_FRONT_COLUMNS, [*row, None], strict=True)) for row in state["_front"]]
+            state["_records"] = [next(row for row in state["_front"] if row["chosen"]) | {"formula": state["formula_"]}]
             state["_column_records"] = [
                 (name, Kind.CONTINUOUS.value, np.nan, np.nan, 0) for name in state["variables_"]
             ]
-            state["_front"] = [dict(zip(_FRONT_COLUMNS, row, strict=False)) for row in state["_front"]]
+            state |= {"_target": "y", "_row_numbers": {}, "_check": (_UNTESTED,)}
+            state |= dict.fromkeys(("_probes", "_rows", "_to_validate"))
         super().__setstate__(state)
 
     def _columns(self) -> list[str]:
@@ -179,8 +287,13 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         data = Dataset(aliases(self._columns()), inputs, target)
         return (data, np.arange(len(data))) if sample_weight is None else _weighted(data, sample_weight)
 
-    def _matched_by_name(self, frame: Any, model: Model) -> tuple[Floats, Model]:
+    def _inputs(self, frame: Any) -> tuple[Floats, Ints]:
+        """The checked numbers, and the place among their columns of each fitted one."""
         wanted = self._columns()
+        if not (hasattr(self, "feature_names_in_") and hasattr(frame, "columns")):
+            inputs = validate_data(self, frame, reset=False, **_FLOATS)
+            _check_finite(inputs, wanted, frame)
+            return inputs, np.arange(len(wanted))
         if missing := [name for name in wanted if name not in frame.columns]:
             raise InputError(f"X lacks the columns {listed(missing)}; it has {listed(list(frame.columns))}")
         if len(frame.columns) > len(wanted):
@@ -191,11 +304,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         _check_numeric(frame)
         inputs = np.asarray(frame, np.float64)
         _check_finite(inputs, given, frame)
-        # Pointing the tree at the columns is cheaper than moving them.
-        tree = model.tree.copy()
-        variables = tree["op"] == Op.VARIABLE
-        tree["slot"][variables] = [given.index(wanted[slot]) for slot in tree["slot"][variables]]
-        return inputs, replace(model, tree=tree)
+        return inputs, np.array([given.index(name) for name in wanted])
 
 
 def _check_numeric(frame: Any) -> None:
@@ -214,14 +323,19 @@ def _check_finite(inputs: Floats, columns: list[str], given: Any) -> None:
     raise InputError(f"{place(frame, row, columns[column])}: the cell is {found}")
 
 
-def _weighted(data: Dataset, sample_weight: ArrayLike) -> tuple[Dataset, Ints]:
-    """Whole numbers are repeats. Any others are precisions, such as 1/σ², of which only the ratios count."""
-    given = np.full(len(data), sample_weight) if np.isscalar(sample_weight) else sample_weight
-    weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    if weights.shape != data.target.shape:
-        raise InputError(f"sample_weight has shape {weights.shape}, but there are {len(data)} rows")
+def _weights(sample_weight: ArrayLike, rows: int) -> Floats:
+    given = np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights: Floats = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}, but there are {rows} rows")
     if weights.min() < 0 or weights.max() == 0:
         raise InputError("sample_weight must not be negative, nor zero for all rows")
+    return weights
+
+
+def _weighted(data: Dataset, sample_weight: ArrayLike) -> tuple[Dataset, Ints]:
+    """Whole numbers are repeats. Any others are precisions, such as 1/σ², of which only the ratios count."""
+    weights = _weights(sample_weight, len(data))
     kept, repeats = np.flatnonzero(weights), weights if (weights == np.rint(weights)).all() else None
     return replace(data, weights=weights, repeats=repeats).take(kept), kept
 

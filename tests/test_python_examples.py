@@ -50,7 +50,11 @@ def test_the_examples_run(page, request):
     names = {}
     for block in blocks(page):
         for folder in re.findall(r"results/[\w-]+", block):
-            shutil.copytree(request.getfixturevalue("sweep"), folder, dirs_exist_ok=True)
+            shutil.copytree(
+                request.getfixturevalue("pump_answer" if "load_model(" in block else "sweep"),
+                folder,
+                dirs_exist_ok=True,
+            )
         if saved := re.match(r"# (\w+\.py)\n", block):
             Path(saved[1]).write_text(block, encoding="utf-8")
         else:

@@ -19,3 +19,9 @@ def number(value: Any, spec: str = ".3g") -> str:
 
 def percent(share: Any, spec: str = ".1f") -> str:
     return number(100 * share, spec)
+
+
+def on_scale(value: float, scale: float, digits: int = 3) -> str:
+    """With more digits where a value lies far from zero, to place it within a range of this width."""
+    beyond = math.floor(math.log10(abs(value) / scale)) if abs(value) > scale > 0 else 0
+    return f"{float(f'{value:.{digits + beyond}g}'):.15g}"

@@ -18,7 +18,7 @@ from hgsfi_dist.batch.options import OBJECTS_BETWEEN_COLLECTIONS
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.text import printable
 
-_SUBCOMMANDS = ("fit", "replay", "report")
+_SUBCOMMANDS = ("export", "fit", "predict", "replay", "report")
 _REFUSED = 2
 
 

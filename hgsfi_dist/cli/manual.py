@@ -24,6 +24,8 @@ Symbolic regression: find the formula behind a table, once or thousands of times
   hgsfi data.path=pump.csv data.target=flow              find a formula for your own table
   hgsfi -m +suite=thesis ga.mutation_rate=0.01,0.1       sweep any setting
   hgsfi fit "a*exp(b*x)" data.path=t.csv data.target=y   fit the constants of your formula
+  hgsfi predict FOLDER new.csv --out predicted.csv       apply the formula that was found to new rows
+  hgsfi export FOLDER --to python                        print it as Python, C or LaTeX
   hgsfi replay FOLDER RUN_ID                             run a stored run again
   hgsfi report FOLDER...                                 report on stored batches
 

@@ -8,7 +8,8 @@ from datetime import timedelta
 from functools import cache
 
 from rich import progress as bars
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.text import Text
 
 from hgsfi_dist.batch.options import Progress
 from hgsfi_dist.text import printable
@@ -69,13 +70,23 @@ def shown_progress(title: str) -> Iterator[Show]:
         yield lambda progress: display()(progress)
 
 
+class _Bar(bars.Progress):
+    best = ""
+
+    def get_renderables(self) -> Iterator[RenderableType]:
+        yield from super().get_renderables()
+        if self.best:
+            yield Text(printable(self.best), no_wrap=True, overflow="ellipsis")
+
+
 @contextmanager
 def _bar(console: Console) -> Iterator[Show]:
     columns = bars.TimeElapsedColumn(), bars.BarColumn(), bars.TextColumn("{task.description}")
-    bar = bars.Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False)
+    bar = _Bar(*columns, console=console, refresh_per_second=4, redirect_stdout=False)
     task, pace = bar.add_task("", total=None), Pace()
 
     def show(progress: Progress) -> None:
+        bar.best = progress.best
         bar.update(task, total=progress.planned, completed=progress.done, description=pace.describe(progress))
 
     bar.start()
@@ -94,7 +105,9 @@ class _Lines:
 
     def show(self, progress: Progress) -> None:
         now, line = time.monotonic(), self._pace.describe(progress)
-        if progress != self._shown and (now >= self._due or progress.done == progress.planned):
-            say(line)
+        ended = progress.done == progress.planned
+        progress = progress._replace(best="") if ended else progress
+        if progress != self._shown and (now >= self._due or ended):
+            say(f"{line}. {progress.best}" if progress.best else line)
             # Ever rarer, so that a night's log stays short.
             self._shown, self._due = progress, now + max(_SECONDS_BETWEEN_LINES, (now - self._started) / 20)

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from hgsfi_dist.analysis.numbers import on_scale
 from hgsfi_dist.analysis.tables.table import Table
 from hgsfi_dist.data.names import listed
 from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.expression.export import to_spreadsheet
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.tree import Tree
+from hgsfi_dist.expression.tree import Floats, Tree
 from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.text import counted, printable
 
@@ -21,10 +22,14 @@ def say(lines: Iterable[str]) -> None:
 
 
 def formula_lines(formula: str, tree: Tree, table: UserTable) -> Iterator[str]:
+    yield from ("", f"  {table.target_name} = {formula}", "")
+    yield from spreadsheet_lines(tree, table)
+
+
+def spreadsheet_lines(tree: Tree, table: UserTable) -> Iterator[str]:
     # A Parquet file has no header row, but gets one in a spreadsheet.
     row = max(2, int(table.row_numbers[0]))
     spreadsheet = to_spreadsheet(tree, [f"{letter}{row}" for letter in table.input_letters])
-    yield from ("", f"  {table.target_name} = {formula}", "")
     if len(spreadsheet) > _SPREADSHEET_CHARACTERS:
         yield "It is too long for a spreadsheet cell."
     else:
@@ -38,24 +43,33 @@ def noise_lines(model: Model, table: UserTable) -> Iterator[str]:
         yield f"Set aside {counted(len(wild), 'row')} that the noise cannot explain: {listed(wild)}."
 
 
-def columns_table(table: UserTable, tree: Tree) -> Table:
+def precision_column(table: UserTable) -> Iterator[tuple[str, str, Floats]]:
+    """The name, role and values of the weights or of σ, if the table has either."""
+    if table.weights_column is not None:
+        yield table.weights_column, "weights", table.data.precisions
+    if table.sigma_column is not None:
+        # The round trip through 1/σ² can change the last digit.
+        sigmas = table.data.precisions**-0.5
+        yield table.sigma_column, "standard deviations", np.char.mod("%.15g", sigmas).astype(float)
+
+
+def columns_table(table: UserTable, tree: Tree, refitted: bool = False) -> Table:
     """The columns that were used, with the ranges they were fitted on, and whatever was left out."""
-    data, fitted = table.data, ~table.held_out
+    data, fitted = table.data, ~table.held_out | refitted
     used_slots = set(tree["slot"][tree["op"] == Op.VARIABLE].tolist())
     roles = ["input" if slot in used_slots else "input, not in the formula" for slot in range(len(data.names))]
     entries = [
         (table.target_column, table.target_name, "target", data.target),
         *zip(table.input_columns, data.names, roles, data.inputs.T, strict=True),
+        *((name, "-", role, values) for name, role, values in precision_column(table)),
     ]
-    if data.weights is not None:
-        entries.append((table.weights_column or "", "-", "weights", data.weights))
     rows = [
         {
             "Column": column,
             "In the formula": name,
             "Used as": role,
-            "Fitted from": f"{np.min(values[fitted]):.6g}",
-            "to": f"{np.max(values[fitted]):.6g}",
+            "Fitted from": on_scale(values[fitted].min(), np.ptp(values), 6),
+            "to": on_scale(values[fitted].max(), np.ptp(values), 6),
         }
         for column, name, role, values in entries
     ]

@@ -204,6 +204,7 @@ def test_the_command_writes_a_page_that_reads_in_a_browser(sweep, own, tmp_path)
         ("wind_chill", "3"),
         ("wind_chill", "1e-300*log(cos(1.2566370614359172*t))/(w - 6)"),
         ("wind_chill", "1e305*t"),
+        ("wind_chill", "-log(1.1e7*(1/w**2 - 1/t**2))"),
     ],
 )
 def test_a_wild_formula_is_drawn_quietly(tmp_path, capfd, problem, formula):
@@ -213,5 +214,5 @@ def test_a_wild_formula_is_drawn_quietly(tmp_path, capfd, problem, formula):
     text = (tmp_path / "report.html").read_text()
     assert capfd.readouterr() == ("", "")
     assert all("<circle" in svg for svg in re.findall("<svg.*</svg>", text))
-    assert "Residuals" in text
+    assert "Residuals" in text and "could not be drawn" not in text
     assert formula in Report(batch).run_report(batch.runs["run_id"][0])

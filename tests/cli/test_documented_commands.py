@@ -1,7 +1,7 @@
 """Every command shown in the README and the manual.
 
 Starting Ray for each batch takes minutes, so batches are dry runs, which check every key, value and file.
-test_command.py takes the same kinds of batch through Ray. Fits, replays and reports are really run.
+test_command.py takes the same kinds of batch through Ray. Fits, predictions, replays and reports are really run.
 """
 
 import re
@@ -65,6 +65,9 @@ def test_a_documented_command_works(is_report, line, request):
     words = shlex.split(line, comments=True)
     if is_report or words[:1] in (["replay"], ["report"]):
         words = with_a_stored_batch(words, request.getfixturevalue("first_job")[1])
+    elif words[:1] in (["predict"], ["export"]):
+        shutil.copytree(request.getfixturevalue("pump_answer"), words[1])
+        shutil.copy("pump.csv", "new.csv")
     elif words and words[0] != "fit":
         words.append("--dry-run")
     assert (report.main if is_report else main)(words) == 0

@@ -1,5 +1,6 @@
 """format_1_table/ holds a batch on a user's table, written by the first release. Never remake it."""
 
+import pickle
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist import load_results
+from hgsfi_dist import InputError, load_model, load_results, read_table
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.cli.main import main
 from hgsfi_dist.planning.job import plan_job
@@ -54,6 +55,29 @@ def test_it_is_reported(folder, capsys):
         assert f"flow = {stored.formula}" in capsys.readouterr().out
 
 
+def test_its_answer_loads_with_errors_and_intervals(folder):
+    model, rows = load_model(folder), read_table(FIXTURE / "pump.csv")
+    (stored,) = load_results(folder).runs.query("formula == @model.formula_").head(1).itertuples()
+    columns = dict(zip(model.variables_, rows[model.feature_names_in_].to_numpy().T, strict=True))
+    np.testing.assert_allclose(model.predict(rows), evaluate(stored.formula, columns))
+    low, high = model.predict_interval(rows, sample_weight=rows["w"])
+    assert ((low < rows["flow"]) & (rows["flow"] < high)).mean() > 0.85
+    assert "Held-out" in model.summary()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_its_pickled_estimator_opens_whole():
+    model, rows = pickle.loads((FIXTURE / "estimator.pickle").read_bytes()), read_table(FIXTURE / "pump.csv")
+    columns = dict(zip(model.variables_, rows[model.feature_names_in_].to_numpy().T, strict=True))
+    np.testing.assert_allclose(model.predict(rows), evaluate(model.formula_, columns))
+    np.testing.assert_allclose(evaluate(model.display_, columns), model.predict(rows), 1e-14)
+    assert model.front_.query("chosen")["formula"].tolist() == model.alternatives_["formula"].tolist()
+    assert model.display_ in model.summary() and model.sympy().free_symbols
+    assert set(model.constants_["status"]) == {"unknown"}
+    with pytest.raises(InputError, match="fit it again"):
+        model.predict_interval(rows)
+
+
 def test_its_runs_of_the_thesis_method_replay_identically(folder, capsys):
     for run_id in load_results(folder).runs.query("method == 'hgsfi'")["run_id"]:
         assert main(["replay", str(folder), run_id]) == 0
@@ -70,7 +94,7 @@ def test_a_stored_cell_can_grow(folder):
 
 def test_the_command_adds_runs_on_the_same_rows(folder):
     words = [f"{key}={value}" for key, value in SOURCE.items()]
-    done = run([*words, "data.weights=w", "cluster.cpus=1", "out=batch"], folder.parent)
+    done = run([*words, "data.weights=w", "data.held_out=0.2", "cluster.cpus=1", "out=batch"], folder.parent)
     assert done.returncode == 0, done.stderr
     batch = load_results(folder)
     assert_holds_the_fixture(batch)
@@ -78,7 +102,7 @@ def test_the_command_adds_runs_on_the_same_rows(folder):
 
 
 def test_known_errors_are_stored_and_make_other_data(tmp_path):
-    (cell,) = plan_job(SOURCE | {"data.sigma": "w"}).plan.cells
+    (cell,) = plan_job(SOURCE | {"data.sigma": "w", "data.held_out": 0.2}).plan.cells
     store_here(tmp_path, cell)
     train, held_out, _, data_id = load_results(tmp_path).sample(cell.run_id(0))
     assert (train.known_errors, held_out.known_errors, data_id) == (True, True, cell.problem.data_id(0))

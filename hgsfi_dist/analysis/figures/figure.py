@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.expression.tree import Ints
+from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.text import printable
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -25,6 +25,7 @@ WIDTH, HEIGHT = 400, 270
 _LEGEND_ROW = 18
 _MAX_LABEL = 64
 _JOINER = "\u2060"
+_FAILURE = re.compile(r'<text x="0" y="20">generateSvg\(\) - (.*)</text>')
 _TINY = re.compile(r"\d\.\d+E-\d+")
 _IDLE_DIGITS = re.compile(r"(?<=\d\.\d\d)\d+|(?<=\d)\.0(?!\d)")
 _IDLE_ATTRIBUTES = re.compile(
@@ -40,6 +41,10 @@ _THEME = lp.theme_light() + lp.theme(
 )
 
 
+class FigureError(InputError):
+    pass
+
+
 @dataclass(frozen=True, eq=False)
 class Figure:
     name: str  # the stem of its exported files
@@ -52,7 +57,10 @@ class Figure:
         return lp.ggplot() + lp.ggsize(WIDTH, HEIGHT) + _THEME + self.draw()
 
     def to_svg(self) -> str:
-        return _compact(self.plot.to_svg()).replace(_JOINER, "")
+        svg = self.plot.to_svg()
+        if failure := _FAILURE.search(svg):  # lets-plot draws its exception instead of raising it
+            raise FigureError(f"the figure {self.name} could not be drawn: {failure[1]}")
+        return _compact(svg).replace(_JOINER, "")
 
     def save(self, path: str | Path) -> None:
         """Write a vector image, SVG or PDF by the file's suffix."""
@@ -104,6 +112,12 @@ def log_axis(scale: Any, name: str, values: Any) -> Any:
     steps = (1, 3) if high - low < 3 else (1,)
     ticks = [step * 10.0**power for power in range(low, high + 1, 1 + (high - low) // 7) for step in steps]
     return scale(name, limits=(10.0**low, 10.0**high), breaks=ticks, labels=[f"{tick:g}" for tick in ticks])
+
+
+def near(values: Floats, target: Floats) -> Floats:
+    """A pole between two rows must not flatten the rest of the picture."""
+    reach = np.ptp(target) / 2
+    return values.clip(target.min() - reach, target.max() + reach)
 
 
 def thinned(count: int, most: int = MAX_POINTS) -> Ints:

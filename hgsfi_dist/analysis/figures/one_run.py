@@ -8,7 +8,7 @@ import lets_plot as lp
 import numpy as np
 import pandas as pd
 
-from hgsfi_dist.analysis.figures.figure import COLOURS, Figure, coloured_by, lines, log_axis, plain, thinned
+from hgsfi_dist.analysis.figures.figure import COLOURS, Figure, coloured_by, lines, log_axis, near, plain, thinned
 from hgsfi_dist.analysis.statistics.results import Row
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
@@ -91,16 +91,10 @@ def _span(values: Floats, count: int) -> Floats:
     return np.linspace(values.min(), values.max(), count)
 
 
-def _near(values: Floats, target: Floats) -> Floats:
-    """A pole between two rows must not flatten the rest of the picture."""
-    reach = np.ptp(target) / 2
-    return values.clip(target.min() - reach, target.max() + reach)
-
-
 def _curve(subject: Subject) -> Any:
     points, data = subject.rows()
     x = np.union1d(_span(data.inputs[:, 0], _CURVE_POINTS), points["x"])
-    y = _near(subject.predict(x[:, None]), data.target)
+    y = near(subject.predict(x[:, None]), data.target)
     layers = _dots(points, "x", "observed") + lp.labs(x=subject.inputs[0], y=subject.target)
     if np.isnan(np.diff(y)).all():  # no two neighbours to join
         return layers
@@ -131,7 +125,9 @@ def _surface(subject: Subject) -> Any:
     heights = subject.predict(np.column_stack([x, y])).clip(data.target.min(), data.target.max())
     grid = pd.DataFrame({"x": x, "y": y, "z": heights})
     layers = lp.scale_fill_viridis(name="") + lp.labs(x=subject.inputs[0], y=subject.inputs[1])
-    if grid.nunique().min() > 1:
+    if np.isnan(heights).any():  # contours need the whole grid
+        layers += lp.geom_tile(lp.aes("x", "y", fill="z"), data=grid.dropna(), size=0)
+    elif grid.nunique().min() > 1:
         layers += lp.geom_contourf(lp.aes("x", "y", z="z", fill="..level.."), data=grid, bins=_CONTOURS)
     return layers + _filled(points, "observed", "white")
 

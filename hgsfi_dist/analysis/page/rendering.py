@@ -1,6 +1,7 @@
 """report.html: one file with no script, that loads nothing."""
 
 import shlex
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,18 +10,21 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
-from hgsfi_dist.analysis.figures.figure import Figure
+from hgsfi_dist.analysis.figures.answer import answer_figures
+from hgsfi_dist.analysis.figures.figure import Figure, FigureError
 from hgsfi_dist.analysis.figures.one_run import column_names
 from hgsfi_dist.analysis.figures.rates import overview_figures
 from hgsfi_dist.analysis.numbers import number
 from hgsfi_dist.analysis.page.sections import Sections
 from hgsfi_dist.analysis.statistics.results import Results
+from hgsfi_dist.analysis.tables.answer import equation, noise_sentences
 from hgsfi_dist.analysis.tables.overview import main_tables
 from hgsfi_dist.analysis.tables.rate_cells import count_notes
 from hgsfi_dist.analysis.tables.table import MAX_SHOWN_ROWS, groups_of
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.expression.export import to_latex
 from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.text import counted, printable
 
 # Bytes after which the page adds no more figures, and no more problems. They keep it under 10 MB.
@@ -59,25 +63,42 @@ class _Page:
         self.templates.filters["folder_name"] = lambda path: path.resolve().name
         self.templates.tests["known"] = pd.notna
         self.templates.globals |= {
-            "typeset": _typeset,
+            "typeset": self._typeset,
+            "typeset_model": _typeset_model,
+            "mathml": _mathml,
             "groups_of": groups_of,
             "counted": counted,
             "most": MAX_SHOWN_ROWS,
         }
 
     def render(self) -> str:
+        answers = list(self._answers())
         overview = list(self._drawn(overview_figures(self.results)))
-        self.bytes_used = sum(len(svg) for _, svg in overview)
         problems = list(self._problems())
         return self.templates.get_template("report.html").render(
             results=self.results,
             counts=count_notes(self.results.rows),
             tables=list(main_tables(self.results)),
+            answers=answers,
             overview=overview,
             sections=self.sections,
             problems=problems,
             figures_left_out=self.figures_left_out,
         )
+
+    def _answers(self) -> Iterator[tuple[str, Markup]]:
+        for stored in self.sections.answers:
+            finding = stored.finding
+            section = self.templates.get_template("answer.html").render(
+                stored=stored,
+                noise=list(noise_sentences(finding)),
+                latex=equation(finding),
+                aliases=_aliases(stored.problem),
+                unused=[label for at, label in enumerate(finding.labels) if at not in finding.model.used],
+                figures=list(self._drawn(answer_figures(stored))),
+                tables=list(self.sections.answer_tables(stored)),
+            )
+            yield stored.title, Markup(section)
 
     def _problems(self) -> Iterator[tuple[str, Markup]]:
         for problem_id, problem in self.results.problems.items():
@@ -86,7 +107,7 @@ class _Page:
             title, before = self.results.titles[problem_id], self.bytes_used
             section = self.templates.get_template("problem.html").render(
                 problem=problem,
-                aliases=[pair for pair in zip(problem.names, column_names(problem), strict=True) if pair[0] != pair[1]],
+                aliases=_aliases(problem),
                 bests=self.sections.bests[problem_id],
                 front=self.sections.front(problem_id),
                 figures=list(self._drawn(self.sections.problem_figures(problem_id))),
@@ -97,20 +118,36 @@ class _Page:
 
     def _drawn(self, figures: Iterable[Figure]) -> Iterator[tuple[str, Markup]]:
         for figure in figures:
-            svg = "" if self.figures_left_out else figure.to_svg()
+            try:
+                svg = "" if self.figures_left_out else figure.to_svg()
+            except FigureError as error:
+                warnings.warn(str(error), stacklevel=1)
+                svg = '<p class="note">This figure could not be drawn.</p>'
             self.figures_left_out |= self.bytes_used + len(svg) > FIGURE_BYTES
             if self.figures_left_out:
                 return
             self.bytes_used += len(svg)
             yield figure.title, Markup(svg)
 
+    def _typeset(self, formula: str, problem: Problem, found: bool) -> Markup:
+        """A true or published formula keeps its constants as they were written."""
+        tree = parse(formula, problem.names)
+        if len(tree) > _MAX_TYPESET_NODES:
+            return Markup("<code>%s</code>") % formula
+        return _mathml(self.sections.latex(formula, problem.problem_id) if found else to_latex(tree, problem.names, {}))
 
-def _typeset(formula: str, problem: Problem) -> Markup:
-    """MathML, which browsers lay out by themselves."""
-    tree = parse(formula, problem.names)
-    if len(tree) > _MAX_TYPESET_NODES:
-        return Markup("<code>%s</code>") % formula
+
+def _aliases(problem: Problem) -> list[tuple[str, str]]:
+    return [pair for pair in zip(problem.names, column_names(problem), strict=True) if pair[0] != pair[1]]
+
+
+def _typeset_model(model: Model) -> Markup:
+    return Markup("<code>%s</code>") % model.display if len(model.tree) > _MAX_TYPESET_NODES else _mathml(model.latex())
+
+
+def _mathml(latex: str) -> Markup:
+    """Browsers lay it out by themselves."""
     # Aliases hold only letters, digits and underscores, so no name can reach the converter as markup.
-    mathml = convert(rf"\displaystyle {to_latex(tree, problem.names)}")
+    mathml = convert(rf"\displaystyle {latex}")
     # A minus after an opening bracket is a sign, and takes no space.
     return Markup(mathml.replace("&#x00028;</mo><mo>&#x02212;", '&#x00028;</mo><mo form="prefix">&#x02212;'))

@@ -2,19 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import pandas as pd
 
+from hgsfi_dist.analysis.figures.answer import answer_figures
 from hgsfi_dist.analysis.figures.figure import Figure
 from hgsfi_dist.analysis.figures.one_run import fit_figures, front_figure, progress_figure
 from hgsfi_dist.analysis.figures.rates import leaders, overview_figures, success_figures, sweep_figures
 from hgsfi_dist.analysis.numbers import number
 from hgsfi_dist.analysis.statistics.comparisons import POOLED, Comparison, compare
+from hgsfi_dist.analysis.statistics.finding import StoredFinding, findings_in
 from hgsfi_dist.analysis.statistics.results import Best, Results, Row, ranked
+from hgsfi_dist.analysis.tables.answer import alternatives_table, constants_table, errors_table
 from hgsfi_dist.analysis.tables.overview import effort_table, main_tables
 from hgsfi_dist.analysis.tables.paired import comparison_table
 from hgsfi_dist.analysis.tables.table import Table
+from hgsfi_dist.expression.export import to_latex
+from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.fitting.rounding import digits_on
 from hgsfi_dist.store.schema import FAILED, FRONTS, GENERATIONS
 
 _MAX_CAUSE = 300
@@ -23,6 +30,25 @@ _MAX_CAUSE = 300
 class Sections:
     def __init__(self, results: Results) -> None:
         self.results = results
+
+    @cached_property
+    def findings(self) -> dict[str, StoredFinding | None]:
+        return findings_in(self.results)
+
+    @property
+    def answers(self) -> list[StoredFinding]:
+        return list(filter(None, self.findings.values()))
+
+    def answer_tables(self, stored: StoredFinding) -> Iterator[Table]:
+        finding = stored.finding
+        for table in filter(None, (constants_table(finding.model), errors_table(finding), alternatives_table(finding))):
+            yield replace(table, name=f"{stored.title}-{table.name}")
+
+    def latex(self, formula: str, problem_id: str) -> str:
+        """Of a formula that a run found, with constants as short as the problem's rows allow."""
+        problem = self.results.problems[problem_id]
+        tree = parse(formula, problem.names)
+        return to_latex(tree, problem.names, digits_on(problem.sample(0).train, tree))
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -60,6 +86,8 @@ class Sections:
         return " ".join([f"{leader} ranks first in these runs.", *sentences])
 
     def tables(self) -> Iterator[Table]:
+        for stored in self.answers:
+            yield from self.answer_tables(stored)
         yield from main_tables(self.results)
         yield from filter(None, (self.effort(), self.failures()))
         if self.comparisons:
@@ -67,6 +95,8 @@ class Sections:
         yield self._formulas()
 
     def figures(self) -> Iterator[Figure]:
+        for stored in self.answers:
+            yield from answer_figures(stored)
         yield from overview_figures(self.results)
         for problem_id in self.results.problems:
             yield from self.problem_figures(problem_id)
@@ -160,7 +190,8 @@ class Sections:
             for problem_id, bests in self.bests.items()
             for row, run in bests
         ]
-        return Table.of("formulas", "The best formula of each leading setting", rows)
+        maths = {run.formula: self.latex(run.formula, key) for key, bests in self.bests.items() for _, run in bests}
+        return replace(Table.of("formulas", "The best formula of each leading setting", rows), maths=maths)
 
 
 def _listed(settings: set[str]) -> str:

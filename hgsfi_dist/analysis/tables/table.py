@@ -2,26 +2,20 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, Self
 
 import pandas as pd
 
 from hgsfi_dist.analysis.numbers import MISSING
+from hgsfi_dist.expression.latex_text import as_text
 from hgsfi_dist.text import printable
 
 # The terminal and the page show this many rows of a table. Exports hold them all.
 MAX_SHOWN_ROWS = 1000
 
 _NUMERIC = re.compile(r"([-+/*†%±\d., ]|to|e[-+]|inf)*")
-_LATEX_ESCAPES = str.maketrans(
-    {mark: f"\\{mark}" for mark in "#$%&_{}"}
-    | {mark: f"{{{mark}}}" for mark in "[*"}  # at the start of a row, these would be options of \\
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {"±": r"$\pm$", "²": r"$^2$", "†": r"$\dagger$"}
-)
 
 
 def groups_of(headings: Iterable[str]) -> list[tuple[str, int, int]]:
@@ -43,6 +37,7 @@ class Table:
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
     naming_columns: int = 1  # how many, from the left, say what a row is about
+    maths: Mapping[str, str] = field(default_factory=dict)  # LaTeX for the cells that hold a formula, by their text
 
     @classmethod
     def of(cls, name: str, title: str, rows: Iterable[Mapping[str, Any]], notes: Iterable[str] = ()) -> Self:
@@ -75,21 +70,24 @@ class Table:
 
     def to_latex(self) -> str:
         """A float for the booktabs package."""
-        _, *rows = [" & ".join(map(_latex, row)) + r" \\" for row in self._lines()]
+        _, *rows = [" & ".join(map(self._typeset, row)) + r" \\" for row in self._lines()]
         sides = ["r" if numeric else "l" for numeric in self.numeric]
-        stacks = [r"\\".join(map(_latex, heading.split("\n"))) for heading in self.frame]
+        stacks = [r"\\".join(map(as_text, heading.split("\n"))) for heading in self.frame]
         heading = " & ".join(rf"\shortstack[{side}]{{{text}}}" for side, text in zip(sides, stacks, strict=True))
         lines = [
             r"\begin{table}",
             r"\centering\footnotesize",
-            rf"\caption{{{_latex(self.title)}}}",
+            rf"\caption{{{as_text(self.title)}}}",
             rf"\begin{{tabular}}{{{''.join(sides)}}}",
             *(r"\toprule", heading + r" \\", r"\midrule", *rows, r"\bottomrule"),
             r"\end{tabular}",
-            *(rf"\par\smallskip {_latex(note)}" for note in self.notes),
+            *(rf"\par\smallskip {as_text(note)}" for note in self.notes),
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
+
+    def _typeset(self, cell: str) -> str:
+        return f"${self.maths[cell]}$" if cell in self.maths else as_text(cell)
 
     def _repr_markdown_(self) -> str:
         return self.abridged().to_markdown()
@@ -109,7 +107,3 @@ def inert(cell: str) -> str:
 
 def _markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
-
-
-def _latex(text: str) -> str:
-    return text.translate(_LATEX_ESCAPES)

@@ -1,0 +1,16 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.fixture(scope="session")
+def pump_answer(tmp_path_factory):
+    """The folder of a search on the table that the manual speaks of."""
+    from tests.analysis.support import planned, stored
+
+    folder, random = tmp_path_factory.mktemp("pump"), np.random.default_rng(0)
+    speed, head = random.uniform(1, 5, (2, 40))
+    flow = 3 * speed / np.sqrt(head) + random.normal(0, 0.1, 40)
+    pd.DataFrame({"speed": speed, "head": head, "flow": flow}).to_csv(folder / "pump.csv", index=False)
+    words = [f"data.path={folder / 'pump.csv'}", "data.target=flow", "budget.evaluations=2000"]
+    return stored(folder / "out", planned(*words)).path
