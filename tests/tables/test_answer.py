@@ -55,7 +55,6 @@ def answered(tmp_path_factory):
 def test_the_command_answers_in_the_users_terms(answered):
     printed, out, kept = answered
     for expected in (
-        "  flow = 3.10",
         "Dropped 1 row with blanks: 9.",
         "Left out: 'site'",
         "cannot explain: 22.",
@@ -64,6 +63,8 @@ def test_the_command_answers_in_the_users_terms(answered):
         "Report: out/report.html",
     ):
         assert expected in printed
+    slope = re.search(r"^  flow = (\d\.\d{2,4})\*speed_1_s\*\*2/lambda_$", printed, re.M)[1]
+    assert float(slope) == pytest.approx(3.1, abs=0.01)
     assert re.search(r"^  =.*C2", printed, re.M)
 
     written, (row,) = pd.read_csv(out / "predictions.csv"), pd.read_parquet(out / "runs").itertuples()
