@@ -22,9 +22,9 @@ class Leader(NamedTuple):
 
 
 def leader_of(problem: Problem, watch: "Watch") -> Leader | None:
-    if (tree := watch.best) is None:
+    if not watch.milestones:
         return None
-    data = problem.sample(0).train
+    tree, data = watch.milestones[-1].tree, problem.sample(0).train
     rows = data.take(np.arange(0, len(data), -(-len(data) // _ROWS)))
     fit = Measures(values_of(tree, rows.inputs), rows.target, rows.weights)
     stage = "Cross-validating; best" if watch.checking else "Best so far"

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -49,7 +49,7 @@ class Milestone(NamedTuple):
 class Watch:
     """Lets another thread follow a run, and stop it."""
 
-    best: Tree | None = None
+    milestones: Sequence[Milestone] = ()  # of the search itself
     checking: bool = False  # the search has ended, and is being cross-validated
     interrupted: bool = False
 
@@ -62,6 +62,8 @@ class Meter:
         self.evaluations = 0
         self.stop_reason: str | None = None  # "max_evaluations", "max_seconds" or "interrupted"
         self.milestones: list[Milestone] = []
+        if not self.watch.checking:
+            self.watch.milestones = self.milestones
         self._chunk_work = _FIRST_CHUNK_WORK
         self._started = time.perf_counter()
         self._cpu_at_start = time.thread_time() + self.fitter.remote_cpu_seconds
@@ -117,5 +119,3 @@ class Meter:
     def note_best(self, tree: Tree) -> None:
         """Record a new best model, so that the cost of the first success can be found afterwards."""
         self.milestones.append(Milestone(tree.copy(), self.evaluations, self.cpu_seconds))
-        if not self.watch.checking:
-            self.watch.best = self.milestones[-1].tree
