@@ -132,7 +132,7 @@ def _cautions(fit: FormulaFit) -> Iterator[str]:
         moved = [fit.reading.constants[slot] for slot in sorted(fit.estimate.centring.moved)]
         yield (
             f"The rows lie so far from zero that float64 cannot carry {listed(moved)} accurately in the formula as "
-            "written. The fitted formula and the predictions count the input from a nearby origin instead."
+            "written. The predictions count the input from a nearby origin instead."
         )
     for name in fit.reading.constants:
         for column in fit.reading.inputs:
