@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def main(arguments: list[str]) -> int:
     flags = _parser().parse_intermixed_args(arguments)
-    from hgsfi_dist.cli.csv_output import beside, save_csv, write_csv
+    from hgsfi_dist.analysis.tables.csv_output import beside, save_csv, write_csv
 
     if flags.out and flags.out.resolve() == flags.file.expanduser().resolve():
         raise InputError(f"--out would overwrite {flags.file}; name another file")

@@ -7,8 +7,8 @@ import numpy as np
 
 from hgsfi_dist.analysis.statistics.finding import StoredFinding
 from hgsfi_dist.analysis.tables.answer import summary_of
+from hgsfi_dist.analysis.tables.csv_output import beside, save_csv
 from hgsfi_dist.analysis.tables.terminal import print_tables
-from hgsfi_dist.cli.csv_output import beside, save_csv
 from hgsfi_dist.cli.table_text import columns_table, omission_lines, precision_column, say, spreadsheet_lines
 from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.methods.protocol import INTERRUPTED

@@ -11,7 +11,6 @@ from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.expression.export import to_spreadsheet
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats, Tree
-from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.text import counted, printable
 
 _SPREADSHEET_CHARACTERS = 8192  # Excel's limit on a formula
@@ -34,13 +33,6 @@ def spreadsheet_lines(tree: Tree, table: UserTable) -> Iterator[str]:
         yield "It is too long for a spreadsheet cell."
     else:
         yield from (f"As a spreadsheet formula, for row {row} of your table:", "", f"  {spreadsheet}")
-
-
-def noise_lines(model: Model, table: UserTable) -> Iterator[str]:
-    if model.noise is not None:
-        yield from ("", f"Noise: {model.noise}.")
-    if wild := table.row_numbers[~table.held_out][list(model.wild_rows)].tolist():
-        yield f"Set aside {counted(len(wild), 'row')} that the noise cannot explain: {listed(wild)}."
 
 
 def precision_column(table: UserTable) -> Iterator[tuple[str, str, Floats]]:
