@@ -8,7 +8,7 @@ import lets_plot as lp
 import numpy as np
 import pandas as pd
 
-from hgsfi_dist.analysis.figures.figure import COLOURS, HEIGHT, WIDTH, Figure, coloured_by, lines, plain, thinned
+from hgsfi_dist.analysis.figures.figure import COLOURS, HEIGHT, WIDTH, Figure, coloured_by, lines, near, plain, thinned
 from hgsfi_dist.formula_fits.result import FormulaFit
 
 _MOST_POINTS, _CURVE_POINTS, _MOST_GROUPS = 600, 3000, 24
@@ -17,7 +17,7 @@ _MOST_POINTS, _CURVE_POINTS, _MOST_GROUPS = 600, 3000, 24
 def fit_figures(fit: FormulaFit) -> Iterator[Figure]:
     points, labels = _points(fit), fit.source.labels
     shown = f"; the first {_MOST_GROUPS} of {len(labels):,} groups" * (len(labels) > _MOST_GROUPS)
-    shown += "; a cross marks a row set aside" * bool(points["wild"].any())
+    shown += "; crosses mark rows set aside, at the edge if far off" * bool(points["wild"].any())
     if (across := _only_input(fit)) is None:
         yield Figure("fit", f"Observed against predicted{shown}", partial(_agreement, fit, points))
     else:
@@ -40,7 +40,7 @@ def _points(fit: FormulaFit) -> pd.DataFrame:
     rows = np.flatnonzero(estimate.problem.groups < _MOST_GROUPS)
     rows = np.union1d(rows[thinned(len(rows), _MOST_POINTS)], np.intersect1d(rows, fit.outliers)[:_MOST_POINTS])
     columns = {
-        "observed": fit.source.data.target,
+        "observed": near(fit.source.data.target, np.delete(fit.source.data.target, fit.outliers)),
         "predicted": estimate.residuals.predicted,
         "residual": fit.residuals,
         "wild": estimate.scatter.wild,
@@ -67,8 +67,7 @@ def _curves(fit: FormulaFit, points: pd.DataFrame, across: int) -> Any:
         x = np.linspace(rows[:, across].min(), rows[:, across].max(), min(2 * len(rows) + 120, _CURVE_POINTS // count))
         inputs = np.where(np.arange(rows.shape[1]) == across, x[:, None], rows[0])
         values = np.array([model.predict(inputs), *model.predict_interval(inputs)])
-        # A pole between two rows must not flatten the rest of the picture.
-        y, low, high = values.clip(data.target.min() - np.ptp(data.target), data.target.max() + np.ptp(data.target))
+        y, low, high = near(values, np.delete(data.target, fit.outliers))
         curves.append(pd.DataFrame({"x": x, "y": y, "low": low, "high": high, "series": str(group)}))
     layers = lp.labs(x=plain(data.names[across]), y=plain(fit.source.target))
     for colour, curve in zip(COLOURS, curves if count <= len(COLOURS) else (), strict=False):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from hgsfi_dist.analysis.tables.table import groups_of, inert
+from hgsfi_dist.analysis.tables.csv_output import Columns, beside, write_csv
+from hgsfi_dist.analysis.tables.table import groups_of
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.formula_fits.comparison import FormulaComparison
 from hgsfi_dist.formula_fits.figures import fit_figures
@@ -34,57 +34,45 @@ def claim(folder: Path) -> None:
 
 
 def write(comparison: FormulaComparison, folder: Path) -> None:
-    texts = {REPORT: _page(comparison), "summary.txt": comparison.summary() + "\n"}
-    texts |= {name: _csv(table) for name, table in _tables(comparison)}
+    texts, tables = {REPORT: _page(comparison), "summary.txt": comparison.summary() + "\n"}, dict(_tables(comparison))
     try:
-        for name in _FILES:
-            if name in texts:
-                with replacing(folder, name) as file:
-                    file.write(texts[name].encode(errors="replace"))
-            else:
-                (folder / name).unlink(missing_ok=True)
+        for name, text in texts.items():
+            with replacing(folder, name) as file:
+                file.write(text.encode(errors="replace"))
+        for name, columns in tables.items():
+            with replacing(folder, name) as file:
+                write_csv(file, columns)
+        for name in set(_FILES).difference(texts, tables):
+            (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"out: cannot write to {str(folder)!r}: {error.strerror}") from None
 
 
-def _tables(comparison: FormulaComparison) -> Iterator[tuple[str, pd.DataFrame]]:
+def _tables(comparison: FormulaComparison) -> Iterator[tuple[str, Columns]]:
     best = comparison.best
-    yield "constants.csv", _constants(best)
+    low, high = np.array(list(best.reported_intervals.values())).T
+    yield "constants.csv", beside(list(best.table.items()), low=low, high=high)
     yield "residuals.csv", _residuals(best)
     if len(best.places) <= MAX_PROFILED:
-        yield "covariance.csv", best.covariance.reset_index(names="", allow_duplicates=True)
+        yield "covariance.csv", [("", best.covariance.index), *best.covariance.items()]
     if len(comparison.fits) > 1:
-        yield "comparison.csv", comparison.table
+        yield "comparison.csv", list(comparison.table.items())
 
 
-def _constants(fit: FormulaFit) -> pd.DataFrame:
-    return fit.table.assign(
-        **dict(zip(("low", "high"), np.array(list(fit.reported_intervals.values())).T, strict=True))
+def _residuals(fit: FormulaFit) -> Columns:
+    source, estimate, (low, high) = fit.source, fit.estimate, fit.fitted_intervals()
+    return beside(
+        list(zip(source.data.names, source.data.inputs.T, strict=True)),
+        **({"group": np.array(source.labels)[estimate.problem.groups]} if source.labels else {}),
+        row=np.asarray(source.rows),
+        observed=source.data.target,
+        predicted=estimate.residuals.predicted,
+        residual=fit.residuals,
+        standardised=fit.standardised_residuals,
+        low=low,
+        high=high,
+        set_aside=estimate.scatter.wild,
     )
-
-
-def _residuals(fit: FormulaFit) -> pd.DataFrame:
-    source, estimate = fit.source, fit.estimate
-    columns = [
-        ("row", list(source.rows)),
-        *([("group", np.array(source.labels)[estimate.problem.groups])] if source.labels else []),
-        *zip(source.data.names, source.data.inputs.T, strict=True),
-        ("observed", source.data.target),
-        ("predicted", estimate.residuals.predicted),
-        ("residual", fit.residuals),
-        ("standardised", fit.standardised_residuals),
-        *zip(("low", "high"), fit.fitted_intervals(), strict=True),
-        ("set_aside", estimate.scatter.wild),
-    ]
-    return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
-
-
-def _csv(table: pd.DataFrame) -> str:
-    def safe(column: pd.Series) -> pd.Series:
-        return column if pd.api.types.is_numeric_dtype(column) else column.map(lambda cell: inert(printable(cell)))
-
-    cells = pd.concat([safe(column) for _, column in table.items()], axis=1)
-    return str(cells.to_csv(index=False, lineterminator="\n"))
 
 
 def _page(comparison: FormulaComparison) -> str:
