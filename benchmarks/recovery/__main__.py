@@ -7,6 +7,7 @@ srsd, lsr_transform, lsr_synth, real_tables, measured and noise.
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from argparse import ArgumentParser
@@ -41,8 +42,8 @@ def main():
         options = {"max_seconds": flags.seconds, "random_state": flags.draw, "settings": flags.settings}
         for name in flags.sets:
             cases = cases_of(name, flags.draw)
-            wanted = pd.Series([case.name for case in cases]).str.contains(flags.only)
-            cases = [case for case, chosen in zip(cases, wanted, strict=True) if chosen]
+
+            cases = [case for case in cases if re.search(flags.only, case.name)]
             _report(name, pd.DataFrame(threads.map(partial(_run, idle, options), cases)), flags)
 
 

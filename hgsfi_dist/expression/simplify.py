@@ -137,6 +137,13 @@ class Algebra:
                 return self._times(first, self._power(last, -1.0))
             case Op.SQUARE:
                 return self._power(first, 2.0)
+            case Op.SQRT if (
+                self._inputs is not None
+                and Op.ABS in self._ops
+                and (base := _squared(first))
+                and not self._is_positive(base)
+            ):
+                return self._call(Op.ABS, self.meanings.get(base) or atom(base))
             case Op.SQRT:
                 return self._power(first, 0.5)
             case Op.POW if last_number is not None and first:
@@ -264,6 +271,14 @@ def _lone(factors: Factors, op: Op) -> Expr | None:
     """The argument, if the product is just one call of `op`."""
     lone = len(factors) == 1 and factors[0][1] == 1 and factors[0][0].op == op
     return factors[0][0].operands[0] if lone else None
+
+
+def _squared(terms: Terms) -> Expr | None:
+    """The base, if the sum is just one square."""
+    match list(terms.items()):
+        case [(((base, 2),), 1)]:
+            return base
+    return None
 
 
 def _leads_negative(terms: Terms) -> bool:

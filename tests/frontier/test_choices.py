@@ -145,15 +145,12 @@ def test_a_start_that_the_rows_do_not_bear_is_refused():
 
 @pytest.mark.parametrize("part", ["growth", "snapping", "transforms", "motifs", "prior"])
 def test_each_part_of_the_search_can_be_switched_off(part):
-    data = table(HARD)
-    whole, _ = search(
-        "frontier", data, {"frontier.patience": 10**6}, max_evaluations=9000 + 60_000 * (part == "transforms")
-    )
-    without, _ = search(
-        "frontier", data, {f"frontier.{part}": False}, max_evaluations=9000 + 60_000 * (part == "transforms")
+    data, budget = table("a*sin(3*b) + log(a + sin(b)**2)/(1 + a*b)"), 70_000 if part == "transforms" else 6000
+    whole, without = (
+        search("frontier", data, {f"frontier.{part}": on}, max_evaluations=budget)[0] for on in (True, False)
     )
     assert whole.history.tobytes() != without.history.tobytes()
-    assert np.corrcoef(predictions(without.tree, data), data.target)[0, 1] > 0.5
+    assert np.corrcoef(predictions(without.tree, data), data.target)[0, 1] > 0.9
 
 
 def test_without_snapping_an_exponent_that_was_fitted_stays_fitted():

@@ -146,7 +146,7 @@ def test_a_pole_that_rows_on_both_sides_show_is_kept():
 
 def test_equal_constants_are_tied():
     model = fitted(2.3 * np.exp(-0.41 * A) + 1.4 * B * np.exp(-0.41 * X) + 0.0003 * NOISE, 60_000, a=A, b=B, x=X)
-    assert len(model.model_.constants) == 3 and re.search(r"exp\(-(c\d)\*\w\).*exp\(-\1\*\w\)", model.model_.form)
+    assert len(model.model_.constants) == 3 and re.search(r"exp\((c\d)\*a\).*exp\(\1\*x\)", model.model_.form)
 
 
 def test_many_small_effects_are_kept_past_the_usual_size_and_predict_like_ridge():

@@ -63,7 +63,7 @@ def _front(
     for tree in best_at_each_size(_entry(tree, leader, review) for tree in trees):
         if id(tree) in reviewed:
             yield leader if tree is ranking[0].tree else _finished(reviewed[id(tree)], review)
-        elif not (leader.is_exact and len(tree) > len(leader.tree)):
+        elif not (leader.is_exact and len(tree) >= len(leader.tree)):
             found = review.evidence.describe(review.writing.with_widths(review.writing.tidy(tree)))
             if review.vetting.allows(found):
                 yield found

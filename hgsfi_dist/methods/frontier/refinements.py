@@ -33,7 +33,7 @@ from hgsfi_dist.fitting.origins import column_of, counted_from
 from hgsfi_dist.fitting.shrinkage import FEWEST_EFFECTS
 from hgsfi_dist.kernels.predict import predict, predict_forest
 
-_AGREE = 3.0  # standard errors
+_AGREE, _IDLE = 3.0, 2.0  # standard errors
 # The relative errors below which a constant can show that it equals a fraction or a like constant, and π or any other.
 _SHARP, _VERY_SHARP = 0.03, 0.001
 _ROUNDING = 1e-11
@@ -94,9 +94,11 @@ def _simple_numbers(with_rare: bool) -> tuple[Floats, list[Expr]]:
 
 
 def held(found: Description, evidence: Evidence) -> Iterator[Tree]:
-    """With one sharp constant at the simple number that it agrees with."""
+    """With one constant at the simple number that it agrees with: zero, or another if it is sharp."""
     (simple, exprs), errors = _simple_numbers(found.is_exact), _errors(found, evidence)
     for slot, (value, role) in enumerate(zip(constants_of(found.tree).tolist(), _roles(found.tree), strict=True)):
+        if abs(value) < _IDLE * errors[slot] and len(found.tree) > 1:
+            yield _replaced(found.tree, slot, constant(0.0, FIXED))
         near = np.flatnonzero(np.abs(simple - abs(value)) < _AGREE * errors[slot])
         if not len(near) or (exprs[near[0]].operands and role[0] == Op.POW):
             continue

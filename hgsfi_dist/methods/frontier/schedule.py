@@ -67,7 +67,7 @@ def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int) -> 
         rounding=shortlist.rounding / 10,
         starts=starts if sees_inputs_plainly else starts[:0],
         inherited=starts[:0],
-        with_shapes=epoch > 0,
+        with_shapes=epoch > 0 and view.is_plain,
         ceiling=course.ceiling + COST_PER_INPUT * n_inputs,
         stamina=_STAMINA * number,
         proposed_ranks=_RANKS_OF_ALL_ROWS if len(data) <= _FEWEST_ROWS and epoch else _RANKS,

@@ -48,7 +48,7 @@ _ENTRIES = (
     snapping.snap,
 )
 _ROWS_FOR_FULL_PATIENCE, _FEWEST_ROWS = 200, 30
-_WAIT_WHEN_EXACT = 600  # evaluations, for the shortest formulas
+_WAIT_WHEN_EXACT = 750  # evaluations, for the shortest formulas
 _EPOCHS_AHEAD = 10
 _CLEARLY = 0.5  # nats
 

@@ -6,7 +6,7 @@ from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.kernels.predict import predict_forest
 from hgsfi_dist.methods.frontier.arena import Arena, as_drafts
 from hgsfi_dist.methods.frontier.genome.space import POWERABLE, SIGNED, TWO_VALUED
-from hgsfi_dist.methods.frontier.shapes import OFFSET, curves, features, telling_inputs, wave
+from hgsfi_dist.methods.frontier.shapes import OFFSET, curves, features, telling_inputs, two_effects, wave
 from hgsfi_dist.structure.genes import (
     ABS,
     BRACKET,
@@ -42,6 +42,8 @@ def first_drafts(arena: Arena, rng: np.random.Generator, with_shapes: bool) -> G
         for column in telling_inputs(data.inputs, data.target)[: _MOST_SHAPED * with_shapes]:
             x = data.inputs[:, column]
             shapes += [*curves(x, column), *features(x, data.target, arena.weights, column)]
+        if with_shapes and len(columns) <= _MOST_SHAPED:
+            shapes += two_effects(data.inputs, (traits & POWERABLE) > 0, rng)
     return as_drafts([[OFFSET], power_law, [*power_law, OFFSET], [*plane, OFFSET], *slopes, *lines, *shapes])
 
 

@@ -1,12 +1,14 @@
 """Familiar shapes in one input, placed on the data. Each is the genes of some terms, whose constants are yet to fit."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.fitting.scans import strongest_features, strongest_wave
 from hgsfi_dist.structure.genes import ABS, BRACKET, EXP, FITTED, HELD, INPUT, LOG, MAX, SIN, STEP, TERM, Gene, gene
 
 OFFSET = gene(1, TERM, 1.0, FITTED)
+_PAIRS, _WITH_TREND = 200, 0.6
 _BINS = 5
 
 
@@ -50,6 +52,36 @@ def curves(x: Floats, column: int) -> list[list[Gene]]:
     parabola = [OFFSET, gene(2, INPUT, 2.0, HELD, column), OFFSET, bare]
     with_offsets = [[*terms, OFFSET] for terms in (logarithm, parabola, *powers, *exponentials, *saturating[::2])]
     return [*saturating, powers[0], exponentials[0], [*logarithm, OFFSET, bare, OFFSET], *with_offsets]
+
+
+def two_effects(inputs: Floats, powerable: NDArray[np.bool_], rng: np.random.Generator) -> list[list[Gene]]:
+    """Random sums of two simple effects, each perhaps times an input, on a trend.
+
+    Where inputs move together, a long approximation hides either effect until both are there.
+    """
+    columns, spans = range(inputs.shape[1]), np.ptp(inputs, axis=0).clip(1e-150).tolist()
+    factors = [[], *([gene(2, INPUT, 1.0, HELD, column)] for column in columns)]
+    trends = [
+        [OFFSET, gene(2, INPUT, 1.5, FITTED, j) if powerable[j] else gene(2, INPUT, 2.0, HELD, j)] for j in columns
+    ]
+
+    def effect(kind: float, column: float, factor: float, rate: float) -> list[Gene]:
+        j = int(column * len(spans))
+        rate, one = 0.7 * 8**rate / spans[j], gene(3, TERM, 1.0, HELD)
+        shape = (
+            [gene(2, EXP, 1.0, HELD), *_times(3, -rate, j)],
+            [gene(2, SIN, 1.0, HELD), *_times(3, rate, j)],
+            [gene(2, LOG, 1.0, HELD), one, *_times(3, rate, j)],
+            [gene(2, BRACKET, -1.0, HELD), one, *_times(3, rate, j)],
+            [gene(2, BRACKET, -1.0, HELD), one, gene(3, TERM, rate**3, FITTED), gene(4, INPUT, 3.0, FITTED, j)],
+        )[int(kind * (3.5 + 1.5 * powerable[j]))]
+        return [OFFSET, *factors[int(factor * len(factors))], *shape]
+
+    sums = []
+    for draws in rng.random((_PAIRS, 11)).tolist():
+        trend = [*trends[int(draws[8] * len(trends))], OFFSET, *factors[int(draws[9] * len(factors))]]
+        sums.append([*effect(*draws[:4]), *effect(*draws[4:8]), *trend * (draws[10] < _WITH_TREND)])
+    return sums
 
 
 def wave(x: Floats, y: Floats, column: int) -> list[Gene]:

@@ -157,7 +157,7 @@ def note_magnitudes(genomes: Genomes, space: Space, work: Workspace) -> None:
         measure_terms(genomes[k], space, layout, work[0])
 
 
-@entry(GENOMES, GENOMES, INTS, GENOMES)
+@entry(array_of(GENE, 2), array_of(GENE, 2), INTS, GENOMES)
 def gather(members: Genomes, brood: Genomes, places: Ints, gathered: Genomes) -> None:
     """Places count through the members and on through the brood. Only the genes in use are copied."""
     for k in range(len(places)):
