@@ -208,7 +208,7 @@ def test_the_command_writes_a_page_that_reads_in_a_browser(sweep, own, tmp_path)
     ],
 )
 def test_a_wild_formula_is_drawn_quietly(tmp_path, capfd, problem, formula):
-    result = dictated(False, formula=formula, r2=None, rmse=None, ss_residual=None, fitness=None)
+    result = dictated(False, formula=formula, form=None, r2=None, rmse=None, ss_residual=None, fitness=None)
     batch = stored(tmp_path, planned(*f"+suite={problem} runs=1".split()), lambda cell, run: result)
     rendering.write_report(batch.results, tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text()

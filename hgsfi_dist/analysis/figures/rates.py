@@ -167,9 +167,9 @@ def _heat_map(axes: dict[str, list[str]], points: Sequence[tuple[Row, list[int]]
     tiles = pd.DataFrame([(*at, measure.of(row)) for row, at in points], columns=["x", "y", "value"])
     marks = ["†" * (row.runs < row.planned) for row, _ in points]
     tiles["text"] = [number(value) + mark for value, mark in zip(tiles["value"], marks, strict=True)]
-    fill = lp.scale_fill_gradient(
-        "#F4F8FB", "#56B4E9" if measure.is_rate else "#E69F00", name="", limits=measure.limits
-    )
+    # lets-plot widens a lone value into a range, and fails if that crosses a limit.
+    limits = measure.limits if tiles["value"][np.isfinite(tiles["value"])].nunique() > 1 else None
+    fill = lp.scale_fill_gradient("#F4F8FB", "#56B4E9" if measure.is_rate else "#E69F00", name="", limits=limits)
     layers = lp.geom_tile(
         lp.aes("x", "y", fill="value"), data=tiles[np.isfinite(tiles["value"])], color="white", size=0.5
     )
