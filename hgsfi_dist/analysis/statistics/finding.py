@@ -141,7 +141,7 @@ def findings_in(results: Results) -> dict[str, StoredFinding | None]:
     planned = {cell_id: runs for cell_id, runs in planned.items() if cell_id in results.cells}
     found: dict[str, StoredFinding | None] = {results.cells[cell_id].problem.problem_id: None for cell_id in planned}
     runs = results.runs
-    finished = runs[(runs["run"] < runs["cell_id"].map(planned)) & (runs["status"] == OK)]
+    finished = runs[(runs["run"] < runs["cell_id"].map(planned).astype(float)) & (runs["status"] == OK)]
     for problem_id, own in finished.groupby("problem_id"):
         found[problem_id] = StoredFinding(results, next(best_of_cells(own).itertuples()), len(own))
     return found

@@ -135,7 +135,7 @@ def verdict(formula: Floats, linear: Floats, unseen: Dataset, is_linear: bool = 
         )
     if ours.r2 <= 0:
         return "The formula is no better than the mean of the unseen rows, so it has no shown power to predict."
-    if is_linear and ratio < 1 / (1 - _NEGLIGIBLE):
+    if is_linear and (p >= LEVEL or ratio < 1 / (1 - _NEGLIGIBLE)):
         doubt = (
             " A linear fit to all inputs does better."
             if _chance_of(-gains, unseen) < LEVEL and ratio < 1 - _NEGLIGIBLE
