@@ -64,6 +64,13 @@ def for_readers(tree: Tree, inputs: Floats, positive: Collection[int], ops: Coll
     return tree if _effort(tree) + 1 < _effort(best) and is_written_in(tree, ops) else best
 
 
+def without_inner_fractions(tree: Tree, inputs: Floats, positive: Collection[int], ops: Collection[Op]) -> Tree:
+    """If that is shorter: 1/sqrt(b**2/a**2 + 1) is a/sqrt(a**2 + b**2)."""
+    form = _rewritten(unnumbered(tree), _Clearing(positive, ops, inputs=inputs))
+    is_better = 0 < len(form) < len(tree) and _count_fitted(form) <= _count_fitted(tree) and is_written_in(form, ops)
+    return form if is_better else tree
+
+
 def _effort(tree: Tree) -> float:
     """Of reading it: its nodes, and the sums that stand inside something."""
     is_sum = (tree["op"] == Op.ADD) | (tree["op"] == Op.SUB)
@@ -182,7 +189,7 @@ class Algebra:
 
     def _kink(self, op: Op, terms: Terms, others: tuple[Terms, ...]) -> Terms:
         """With its place in view, as in 3*max(x - 4, 0)."""
-        ((argument, _),), unit = self._as_product(terms, signed=op == Op.ABS)
+        ((argument, _),), unit = Algebra._as_product(self, terms, signed=op == Op.ABS)
         return scaled(self._call(op, self.meanings[argument], *others), 1.0 if op == Op.STEP else abs(unit))
 
     def _is_turned(self, terms: Terms) -> bool:
@@ -258,6 +265,18 @@ class Algebra:
                 logs = [(((Expr(Op.LOG, (self._written(atom(base)),)), 1.0),), power) for base, power in factors]
                 return summed([*logs, ((), marked(math.log(coefficient), coefficient))])
         return self._call(Op.LOG, argument)
+
+
+class _Clearing(Algebra):
+    """Takes the common denominator out of each bracket."""
+
+    def _as_product(self, terms: Terms, signed: bool = True) -> tuple[Factors, float]:
+        lowest: dict[Expr, float] = {}
+        for base, exponent in (pair for factors in terms for pair in factors if pair[1] < 0 and len(terms) > 1):
+            lowest[base] = min(exponent, lowest.get(base, 0.0))
+        inverse = [(base, -exponent) for base, exponent in lowest.items()]
+        factors, unit = super()._as_product({merged([*key, *inverse]): c for key, c in terms.items()}, signed)
+        return merged([*factors, *lowest.items()]), unit
 
 
 def _constant_terms(value: float, slot: int) -> Terms:

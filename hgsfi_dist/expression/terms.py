@@ -13,6 +13,7 @@ Factors: TypeAlias = tuple[tuple[Expr, float], ...]  # sorted pairs of base and 
 Terms: TypeAlias = dict[Factors, float]  # each product's coefficient; () is the constant term
 
 ALL_OPS = frozenset(Op)
+ONE = constant(1.0, FIXED)
 PI = constant(math.pi, FIXED)
 
 

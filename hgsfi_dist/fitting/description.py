@@ -13,16 +13,18 @@ import numpy as np
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.precision import precision_of, resolution_of, rounding_of
 from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.terms import ONE
 from hgsfi_dist.expression.tree import (
     FIXED,
     Expr,
     Floats,
     Tree,
+    apply,
     constants_of,
     flatten,
-    fold,
     nest,
     numbered,
+    rewritten,
     summands,
     variable,
 )
@@ -38,6 +40,7 @@ _MOST_ROWS = 4096  # for leverages and the shape of the noise; the residuals of 
 _CANCELLATION = 1e-11  # of a row's target. An error this small may be the rounding in 1 - cos(x)
 _ROUGH = 0.1, 0.3  # typical residuals, over the target's deviation, between which a fit becomes a mere trend
 _LONE, _ROWS_TO_SHARE = 0.1, 20  # the spare share of a row's leverage below which a constant rests on that row
+_EFFECT_BESIDE_A_CURVE = 0.7  # nats; idle effects would bury the part that a reader can learn from
 _WAVE_ROWS = 128
 
 
@@ -153,14 +156,13 @@ class Evidence:
     def _structure(self, expr: Expr) -> float:
         centred = set()
 
-        def bare(*node: object) -> Expr:
-            part = Expr(*node)  # type: ignore[arg-type]
+        def bare(part: Expr) -> Expr:
             if part.operands and (column := column_of(part, self.origins)) is not None:
                 centred.add(column)
                 return variable(column)
-            return part
+            return _named_once(part)
 
-        expr = fold(flatten(expr), bare) if any(self.origins) else expr
+        expr = nest(rewritten(flatten(expr), bare))
         inputs = self.sample.inputs[:: -(-len(self.sample) // _WAVE_ROWS)]
         return cost_of(expr, inputs, self.prior) + self.prior.origin * len(centred)
 
@@ -180,6 +182,7 @@ class Evidence:
         effects = (constants_of(plain.tree) * units)[block.slots]
         nats, precision = block_nats(gram / units / units[:, None], effects, block.slots, self.sample.counts.sum())
         nats += self.prior.block + choice_nats(len(effects), len(self.origins))
+        nats += _EFFECT_BESIDE_A_CURVE * len(effects) * block.is_beside_a_curve
         nats += self._structure(block.rest) + np.delete(prices, block.slots).sum()
         gram = gram.copy()
         gram[block.slots, block.slots] += precision * units[block.slots] ** 2
@@ -200,3 +203,12 @@ class Evidence:
         widened = at._replace(values=at.values / np.sqrt(spare))
         scatter = likeliest([found.scatter.noise], widened, bool(found.scatter.wild.any()), settled=True)
         return found._replace(nats=found.nats + lonely + scatter.nats - 0.5 * at.counts @ np.log(spare))
+
+
+def _named_once(part: Expr) -> Expr:
+    """h*x/(x + k) is priced as h/(k/x + 1), which is the same curve."""
+    match part:
+        case Expr(Op.DIV, (above, Expr(Op.ADD, (Expr(Op.VARIABLE) as x, Expr(Op.CONSTANT) as k)))):
+            if above == x or (above.op == Op.MUL and above.operands[1] == x):
+                return apply(Op.DIV, ONE if above == x else above.operands[0], apply(Op.ADD, apply(Op.DIV, k, x), ONE))
+    return part

@@ -71,8 +71,25 @@ class Noise:
 
 
 @dataclass(frozen=True)
+class Proportional(Noise):
+    """A spread that is a share of the signal."""
+
+    name = "proportional"
+    price = 0.5
+
+    def applies(self, at: Residuals) -> bool:
+        return bool(at.predicted.min() > 0 or at.predicted.max() < 0)
+
+    def shape(self, predicted: Floats, target: Floats) -> Floats:
+        return np.abs(predicted)
+
+    def __str__(self) -> str:
+        return f"growing in proportion to the signal, with a standard deviation of {100 * self.sigma:.3g}% of the value"
+
+
+@dataclass(frozen=True)
 class Growing(Noise):
-    """A spread that grows with the signal: in proportion to it, or to its root as counts do."""
+    """A spread that grows with the signal or, as counts do, with its root, and levels off where that is small."""
 
     name = "growing"
     parameters = 1
@@ -218,7 +235,7 @@ class Loss(NamedTuple):
 
 # By name: the models that compete, given the dead zone.
 LOSSES: dict[str, Callable[[float], tuple[Noise, ...]]] = {
-    "auto": lambda zone: (Noise(), Growing(), Skewed()),
+    "auto": lambda zone: (Noise(), Proportional(), Growing(), Skewed()),
     "squared": lambda zone: (Noise(),),
     "absolute": lambda zone: (Laplace(),),
     "relative": lambda zone: (Relative(),),

@@ -25,6 +25,10 @@ class Block(NamedTuple):
     bases: tuple[Expr, ...]  # what each coefficient multiplies
     rest: Expr  # the formula without it
 
+    @property
+    def is_beside_a_curve(self) -> bool:
+        return any(term.op != Op.CONSTANT for _, term in summands(self.rest))
+
 
 def block_in(expr: Expr, origins: Sequence[float]) -> Block | None:
     """The terms c*x of a formula whose constants are numbered, if there are enough of them."""

@@ -50,7 +50,8 @@ def test_each_likelihood_is_that_of_its_distribution(noise, reference):
     ("errors", "name", "power"),
     [
         (NOISE, "constant", None),
-        (0.1 * X * NOISE, "growing", 1),
+        (0.1 * X * NOISE, "proportional", None),
+        (0.1 * np.hypot(X, 5) * NOISE, "growing", 1),
         (0.4 * np.sqrt(X) * NOISE, "growing", 0.5),
         (3 * X * (RANDOM.gamma(2, 0.5, 400) - 1), "skewed", None),
     ],

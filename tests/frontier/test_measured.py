@@ -46,7 +46,7 @@ def test_a_chosen_loss_overrides_and_sets_no_row_aside():
 def test_noise_that_grows_with_the_signal():
     model = fitted(1.7 * A**2 * B * (1 + 0.1 * NOISE), a=A, b=B)
     assert_form(model, "#*a**2*b")
-    assert (model.noise_.name, model.noise_.power) == ("growing", 1)
+    assert (model.noise_.name, model.noise_.sigma) == ("proportional", pytest.approx(0.1, rel=0.2))
 
 
 def test_such_noise_over_sixteen_decades():
@@ -164,3 +164,11 @@ def test_many_small_effects_are_kept_past_the_usual_size_and_predict_like_ridge(
 def test_the_choice_has_the_least_description_length_of_its_front():
     front = fitted(np.log(A) * B + 0.3 * NOISE, a=A, b=B).front_
     assert front["description_length"].idxmin() == front["chosen"].idxmax()
+
+
+def test_a_saturation_curve_is_written_as_such_despite_a_typo_at_its_foot():
+    y = 8.2 * X / (3.3 + X) + 0.03 * NOISE
+    y[X.argmin()] *= 10
+    model = fitted(y, x=X)
+    assert_form(model, "#*x/(x + #)")
+    assert model.outliers_.tolist() == [X.argmin()]

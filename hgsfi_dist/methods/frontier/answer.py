@@ -80,5 +80,5 @@ def _finished(found: Description, review: Review) -> Description:
     is_odd = (tree["op"] == Op.CONSTANT) & (tree["slot"] >= 0) & ((tree["value"] < 0) | (tree["value"] == 1))
     if found.block is not None or is_odd.any():
         tree = writing.tidy(tree, found.block is not None)
-    written = evidence.describe(writing.with_widths(tree))
+    written = evidence.describe(writing.with_widths(writing.cleared(tree) if found.is_exact else tree))
     return written if written is found or review.vetting.allows(written) else found

@@ -37,6 +37,7 @@ _AGREE, _IDLE = 3.0, 2.0  # standard errors
 # The relative errors below which a constant can show that it equals a fraction or a like constant, and π or any other.
 _SHARP, _VERY_SHARP = 0.03, 0.001
 _ROUNDING = 1e-11
+_LOW_POWER = 0.1
 _MOST_EFFECTS = 64
 _STEP_PLACES = 64
 
@@ -150,6 +151,19 @@ def with_other_kinks(tree: Tree) -> Iterator[Tree]:
 
     if np.isin(tree["op"], (Op.MAX, Op.ABS)).any():
         yield from (rewritten(tree, partial(as_extreme, op)) for op in (Op.MAX, Op.MIN))
+
+
+def with_logarithms(tree: Tree) -> Iterator[Tree]:
+    """A very low power often stands for a logarithm: u**p is about 1 + p*log(u)."""
+    for slot, (value, role) in enumerate(zip(constants_of(tree).tolist(), _roles(tree), strict=True)):
+        if role[0] == Op.POW and abs(value) < _LOW_POWER:
+            yield rewritten(tree, partial(_as_logarithm, constant(value, slot)))
+
+
+def _as_logarithm(exponent: Expr, part: Expr) -> Expr:
+    if part.op != Op.POW or part.operands[1] != exponent:
+        return part
+    return apply(Op.ADD, constant(1.0, FIXED), apply(Op.MUL, constant(exponent.value), apply(Op.LOG, part.operands[0])))
 
 
 def effect_columns(evidence: Evidence) -> Ints:

@@ -117,10 +117,15 @@ class Review:
         return found
 
     def _refine(self, found: Description) -> None:
-        """Ties and holds its constants one at a time, while that shortens it."""
         for other in map(self.writing.tidy, refinements.with_other_kinks(found.tree)):
             if len(other) < len(found.tree):
                 self.consider(other, self._weights_of(found))
+        others = [self.consider(tree, self._weights_of(found)) for tree in refinements.with_logarithms(found.tree)]
+        for other in filter(None, [found, *others]):
+            self._snap(other)
+
+    def _snap(self, found: Description) -> None:
+        """Ties and holds its constants one at a time, while that shortens it."""
         while self.language.settings.snapping and found.block is None:
             trees = [refinements.tied(found, self.evidence), *refinements.held(found, self.evidence)]
             tried = (self.consider(tree, self._weights_of(found)) for tree in trees if tree is not None)
@@ -141,16 +146,19 @@ class Review:
             self._add_block_to(found.tree, self._weights_of(found))
 
     def _add_block_to(self, tree: Tree, weights: Floats | None) -> Description | None:
-        """With all inputs, and then with only those that tell."""
+        """With all inputs, and then with only those that tell. Beside a curve, they must tell more."""
         columns, tried = self._effect_columns, []
-        for least in 1.0, 2.0, math.inf:
+        for least in 1.0, 2.0, 3.0, math.inf:
             if not self.language.adds or (whole := refinements.with_block(tree, columns, self.evidence)) is None:
                 break
             found = refitted(self.evidence, whole, weights, shrunk=True)
             tried.append(self.admit(found))
-            if found.block is None or len(fewer := refinements.telling_columns(found, least)) == len(columns):
+            if found.block is None:
                 break
-            columns, weights = fewer, self._weights_of(found)
+            bars = [bar for bar in (1.0, 2.0, 3.0)[: 2 + found.block.is_beside_a_curve] if bar >= least]
+            fewer = (refinements.telling_columns(found, bar) for bar in bars)
+            columns = next((kept for kept in fewer if len(kept) < len(columns)), columns[:0])
+            weights = self._weights_of(found)
         return _best(tried)
 
 

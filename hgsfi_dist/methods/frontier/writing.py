@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.simplify import Algebra, for_readers
-from hgsfi_dist.expression.terms import Fitted, Terms, Writer
+from hgsfi_dist.expression.simplify import Algebra, for_readers, without_inner_fractions
+from hgsfi_dist.expression.terms import ONE, Fitted, Terms, Writer
 from hgsfi_dist.expression.tree import (
     FIXED,
     FREE,
@@ -53,7 +53,7 @@ class Writing:
         effects = [
             (math.copysign(1, c), apply(Op.MUL, constant(abs(c)), x)) for c, x in zip(values, block.bases, strict=True)
         ]
-        terms = [*effects, *summands(nest(self._tidy(flatten(block.rest))))]
+        terms = [*effects, *map(_with_sign_outside, summands(nest(self._tidy(flatten(block.rest)))))]
         first = next((term for term in terms if term[0] > 0), terms[0])
         terms.remove(first)
         return flatten(sum_of([first, *terms]))
@@ -66,6 +66,12 @@ class Writing:
             tree = flatten(self._with_vertex(nest(rewritten(tree, self._with_peak_centred))))
         tree = if_same(for_readers(tree, self._inputs, self._positive, self._ops), tree, self._inputs)
         return flatten(self._uncentred(nest(tree))) if any(self._origins) else tree
+
+    def cleared(self, tree: Tree) -> Tree:
+        """For exact formulas, among which only length counts."""
+        if Op.DIV not in tree["op"] or any(self._origins):
+            return tree
+        return if_same(without_inner_fractions(tree, self._inputs, self._positive, self._ops), tree, self._inputs)
 
     def _centred(self, part: Expr) -> Expr:
         match part:
@@ -138,18 +144,25 @@ class Writing:
         return None
 
     def with_widths(self, tree: Tree) -> Tree:
-        """Peaks as h*exp(-((x - c)/w)**2) and h/(1 + ((x - c)/w)**2)."""
+        """Peaks as h*exp(-((x - c)/w)**2) and h/(1 + ((x - c)/w)**2), and saturation as h*x/(x + k)."""
         return rewritten(unnumbered(tree), _with_width) if {Op.SUB, Op.DIV, Op.POW} <= set(self._ops) else tree
 
 
+def _with_sign_outside(signed: tuple[float, Expr]) -> tuple[float, Expr]:
+    sign, term = signed
+    if (first := _first(term)).op == Op.CONSTANT and first.slot < 0 and first.value < 0:
+        return -sign, _with_first(term, first._replace(value=-first.value))
+    return signed
+
+
 def _first(product: Expr) -> Expr:
-    return _first(product.operands[0]) if product.op == Op.MUL else product
+    return _first(product.operands[0]) if product.op in (Op.MUL, Op.DIV) else product
 
 
 def _with_first(product: Expr, number: Expr) -> Expr:
-    return (
-        apply(Op.MUL, _with_first(product.operands[0], number), product.operands[1]) if product.op == Op.MUL else number
-    )
+    if product.op not in (Op.MUL, Op.DIV):
+        return number
+    return apply(product.op, _with_first(product.operands[0], number), product.operands[1])
 
 
 def _is_distance(expr: Expr) -> bool:
@@ -171,6 +184,11 @@ def _in_widths(terms: Sequence[tuple[float, Expr]], wanted: float) -> list[tuple
 
 
 def _with_width(part: Expr) -> Expr:
+    match part:
+        case Expr(
+            Op.DIV, (height, Expr(Op.ADD, (Expr(Op.DIV, (Expr(Op.CONSTANT) as k, Expr(Op.VARIABLE) as x)), one)))
+        ) if one == ONE:
+            return apply(Op.DIV, x if height == ONE else apply(Op.MUL, height, x), apply(Op.ADD, x, k))
     terms = list(summands(part.operands[-1])) if part.op in (Op.EXP, Op.DIV) else []
     if part.op == Op.DIV and len(terms) == 2:
         height = _first(part.operands[0])
@@ -180,9 +198,7 @@ def _with_width(part: Expr) -> Expr:
             ):
                 width = apply(Op.SQUARE, apply(Op.DIV, distance, constant(c.value**0.5)))
                 return apply(
-                    Op.DIV,
-                    _with_first(part.operands[0], constant(height.value / c.value)),
-                    apply(Op.ADD, constant(1.0, FIXED), width),
+                    Op.DIV, _with_first(part.operands[0], constant(height.value / c.value)), apply(Op.ADD, ONE, width)
                 )
     written = _in_widths(terms, -1.0 if part.op == Op.EXP else 1.0)
     return part if written == terms else part._replace(operands=(*part.operands[:-1], sum_of(written)))
