@@ -41,6 +41,7 @@ _CANCELLATION = 1e-11  # of a row's target. An error this small may be the round
 _ROUGH = 0.1, 0.3  # typical residuals, over the target's deviation, between which a fit becomes a mere trend
 _LONE, _ROWS_TO_SHARE = 0.1, 20  # the spare share of a row's leverage below which a constant rests on that row
 _EFFECT_BESIDE_A_CURVE = 0.7  # nats; idle effects would bury the part that a reader can learn from
+_SUSPECT = 5.0  # standard deviations; no row of a long table is wild within these
 _WAVE_ROWS = 128
 
 
@@ -104,7 +105,8 @@ class Evidence:
         at = self.residuals(tree, self.data)
         if self.sample is self.data:
             return scatter, at
-        return likeliest([scatter.noise], at, self.loss.sets_rows_aside, settled=True), at
+        has_suspects = scatter.wild.any() or np.abs(at.values / scatter.noise.spreads(at)).max() > _SUSPECT
+        return likeliest([scatter.noise], at, bool(self.loss.sets_rows_aside and has_suspects), settled=True), at
 
     def describe(self, tree: Tree) -> Description:
         """With the constants as they are. The length is infinite if the formula is not finite on every row."""

@@ -119,7 +119,7 @@ class Growing(Noise):
 
 
 @dataclass(frozen=True)
-class Skewed(Noise):
+class Skewed(Proportional):
     """A positive target whose spread is a large share of the signal, with a long upper tail: the gamma distribution."""
 
     name = "skewed"
@@ -129,9 +129,6 @@ class Skewed(Noise):
         """Where the share is small, it cannot be told from Gaussian noise that grows."""
         is_positive = min(at.target.min(), at.predicted.min()) > 0
         return bool(is_positive and np.abs(at.target / at.predicted - 1).mean() > _LEAST_SKEWED)
-
-    def shape(self, predicted: Floats, target: Floats) -> Floats:
-        return np.abs(predicted)
 
     def _deviances(self, at: Residuals) -> Floats:
         excess = at.target / at.predicted - 1
@@ -244,5 +241,7 @@ LOSSES: dict[str, Callable[[float], tuple[Noise, ...]]] = {
 
 
 def restored(name: str, record: dict[str, float]) -> Noise:
-    kinds: list[type[Noise]] = [Noise, *Noise.__subclasses__()]
-    return next(kind for kind in kinds if kind.name == name)(**record)
+    kinds = {
+        noise.name: type(noise) for loss in LOSSES for known in (False, True) for noise in Loss(loss).candidates(known)
+    }
+    return kinds[name](**record)

@@ -7,7 +7,7 @@ import numpy as np
 
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Tree, constant, flatten
-from hgsfi_dist.fitting.description import Description
+from hgsfi_dist.fitting.description import Description, Evidence
 from hgsfi_dist.fitting.refitting import on_all_rows, refitted
 from hgsfi_dist.methods.frontier.refinements import rounded
 from hgsfi_dist.methods.frontier.review import Review
@@ -24,8 +24,8 @@ class Answer(NamedTuple):
     alternatives: list[Tree]
 
 
-def answer(review: Review, shortlists: Sequence[Shortlist]) -> Answer:
-    """The search is over, so this work is not counted against its budget."""
+def answer(review: Review, shortlists: Sequence[Shortlist], whole: Evidence) -> Answer:
+    """The search is over, so this work is not counted against its budget. The review may have seen fewer rows."""
     evidence = review.evidence
     review.add_plain_models()
     for shortlist in shortlists:
@@ -39,7 +39,25 @@ def answer(review: Review, shortlists: Sequence[Shortlist]) -> Answer:
     worst = min((found.scatter.nats for found in review.starts), default=np.inf) + 1e-6
     chosen = min([*contenders, *front], key=lambda found: (found.scatter.nats > worst, found.nats))
     rivals = [_finished(found, review).tree for found in rivals_of(chosen, [*ranking, *front], review.plain_models)]
-    return Answer(chosen, best_at_each_size(_entry(found.tree, chosen, review) for found in (chosen, *front)), rivals)
+    sized = best_at_each_size(_entry(found.tree, chosen, review) for found in (chosen, *front))
+    if whole is evidence:
+        return Answer(chosen, sized, rivals)
+    return _on_whole(whole, [*contenders, *front], Answer(chosen, sized, rivals), worst)
+
+
+def _on_whole(whole: Evidence, others: Sequence[Description], found: Answer, worst: float) -> Answer:
+    """More rows can pay for a longer formula, or fall where one is undefined."""
+    chosen = found.chosen
+    trees = [other.tree for other in (chosen, *others) if other.scatter.nats <= max(worst, chosen.scatter.nats)]
+    best = min(
+        map(whole.describe, [*trees, flatten(constant(chosen.residuals.predicted.mean()))]), key=lambda one: one.nats
+    )
+    best = best if best.is_exact else on_all_rows(whole, best)
+    front, rivals = (
+        [tree for tree in offered if whole.describe(tree).nats < np.inf]
+        for offered in (found.front, found.alternatives)
+    )
+    return Answer(best, front, [tree for tree in rivals if tree["op"].tobytes() != best.tree["op"].tobytes()])
 
 
 def _entry(tree: Tree, leader: Description, review: Review) -> tuple[int, float, Tree]:

@@ -49,6 +49,7 @@ _ENTRIES = (
 )
 _ROWS_FOR_FULL_PATIENCE, _FEWEST_ROWS = 200, 30
 _WAIT_WHEN_EXACT = 750  # evaluations, for the shortest formulas
+_MOST_ROWS = 16_384  # that the search looks at; the final choice is on all
 _EPOCHS_AHEAD = 10
 _CLEARLY = 0.5  # nats
 
@@ -72,7 +73,11 @@ class _Search:
         language = Language.of(data.names, settings).on(data, np.zeros(len(data.names)), starts)
         check_starts(starts, language)
         self._data, self._seed, self._meter = data, seed, meter
-        self._evidence = Evidence(data, Loss(settings.loss, settings.dead_zone), language.prior)
+        self._evidence = self._whole = Evidence(data, Loss(settings.loss, settings.dead_zone), language.prior)
+        if len(data) > _MOST_ROWS:
+            self._evidence = Evidence(
+                data.sample(_MOST_ROWS, np.random.default_rng(seed)), self._whole.loss, language.prior
+            )
         self._review = Review(self._evidence, language, starts)
         self._outlook = Outlook(self._evidence, language, starts, meter)
         self._starts = as_drafts([reading.genes_of(tree) for tree in starts])
@@ -85,15 +90,17 @@ class _Search:
 
     def run(self) -> Outcome:
         reason = next(filter(None, map(self._run_epoch, count())))
-        found = answer(self._review, self._outlook.shortlists)
+        found = answer(self._review, self._outlook.shortlists, self._whole)
         self._history[-1] = (
             *self._history[-1][:2],
-            *self._standing_of(found.chosen.nats, found.chosen.residuals.predicted),
+            *self._standing_of(
+                found.chosen.nats, predict(found.chosen.tree, self._evidence.sample.inputs), is_whole=True
+            ),
         )
         history = np.array(self._history, HISTORY.dtype)
         # Before the first review the length is an estimate, which may have been too hopeful.
         history["description_length"] = np.fmax.accumulate(history["description_length"][::-1])[::-1]
-        evidence = self._evidence if self._review.language.settings.prior else Evidence(self._data, self._evidence.loss)
+        evidence = self._whole if self._review.language.settings.prior else Evidence(self._data, self._evidence.loss)
         return Outcome(
             found.chosen.tree, -found.chosen.nats, reason, history, found.front, found.alternatives, evidence
         )
@@ -161,9 +168,10 @@ class _Search:
         if not review.leader.is_exact and self._outlook.follow(review.leader, review.with_block):
             self._away.clear()
 
-    def _standing_of(self, length: float, predicted: Floats) -> tuple[float, ...]:
+    def _standing_of(self, length: float, predicted: Floats, is_whole: bool = False) -> tuple[float, ...]:
+        scale = 1.0 if is_whole else len(self._data) / len(self._evidence.data)
         measures = Measures(predicted, self._evidence.sample.target, self._evidence.sample.weights)
-        return length, measures.ss_residual, measures.r2
+        return length * scale, measures.ss_residual, measures.r2
 
     def _reason_to_stop(self, shortlist: Shortlist) -> str | None:
         """Before it says exact, the review must agree."""

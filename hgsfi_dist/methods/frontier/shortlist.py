@@ -35,7 +35,7 @@ class Shortlist:
         self._exact_error = evidence.precision**2
         self._refused: set[int] = set()
         self._best_reviewed = math.inf, math.inf  # its description length, and its promise
-        self._promise = math.inf
+        self._promise, self._share = math.inf, len(evidence.data) / len(rows)
         self.exact_cost: float | None = None  # of the most promising genome, if that is exact
 
     def confirm(self, drafts: Genomes) -> Tree | None:
@@ -66,7 +66,9 @@ class Shortlist:
         """Of the most promising genome's description length, under constant noise."""
         rows = self.arena.data
         mean_square = float(np.average(rows.precisions * rows.target**2, weights=rows.counts)) or 1.0
-        return self._promise + float(rows.counts.sum()) / 2 * math.log(2 * math.pi * math.e * mean_square)
+        return self._share * (
+            self._promise + float(rows.counts.sum()) / 2 * math.log(2 * math.pi * math.e * mean_square)
+        )
 
     def _promises(self, archive: Archive) -> Floats:
         return self.arena.promise(archive.traits)
