@@ -117,9 +117,9 @@ class Review:
         return found
 
     def _refine(self, found: Description) -> None:
-        for other in map(self.writing.tidy, refinements.with_other_kinks(found.tree)):
-            if len(other) < len(found.tree):
-                self.consider(other, self._weights_of(found))
+        for tree in map(self.writing.tidy, refinements.with_other_kinks(found.tree)):
+            if len(tree) < len(found.tree):
+                self.consider(tree, self._weights_of(found))
         others = [self.consider(tree, self._weights_of(found)) for tree in refinements.with_logarithms(found.tree)]
         for other in filter(None, [found, *others]):
             self._snap(other)
