@@ -21,7 +21,9 @@ each_peer = pytest.mark.parametrize("name", [pytest.param(name, marks=mark) for 
 
 
 def test_the_peers_get_the_primitives_of_frontier_and_state_their_differences():
-    assert OperonSettings().primitives == GplearnSettings().primitives == FrontierSettings().primitives
+    ours = FrontierSettings().primitives
+    assert GplearnSettings().primitives == ours
+    assert set(OperonSettings().primitives) == set(ours) - {"min", "max", "step", "erf"}
     assert [line.split(":")[0] for line in differences(["miso", "operon", "gplearn"])] == ["operon", "gplearn"]
 
 
@@ -99,12 +101,15 @@ def test_gplearn_breeds_as_its_own_fit_does():
         errors = np.array(own.fit(data.inputs, data.target).run_details_["best_fitness"])
     np.testing.assert_allclose(outcome.history["best_performance"], 1 / (1 + errors))
     spread = np.abs(data.target - np.median(data.target)).mean()
-    assert np.abs(predictions(outcome.tree, data) - data.target).mean() / spread == pytest.approx(errors.min())
+    chosen = np.abs(predictions(outcome.tree, data) - data.target).mean() / spread
+    penalty = own.parsimony_coefficient * own.run_details_["best_length"][errors.argmin()]
+    assert -1e-9 <= chosen - errors.min() < penalty  # which may prefer a shorter one
 
 
 @needs["operon"]
 def test_operons_smallest_settings():
     data, settings = table("sin(a*b)", rows=2), {"ga.population": 2, "operon.max_size": 3}
     # Two models can both be constants, and then never meet an input.
-    fitnesses = {round(search("operon", data, settings, seed)[0].fitness, 6) for seed in range(5)}
-    assert 1 in fitnesses and fitnesses <= {0, 1}
+    outcomes = [search("operon", data, settings, seed)[0] for seed in range(5)]
+    assert any(np.allclose(predictions(tree, data), data.target) for outcome in outcomes for tree in outcome.front)
+    assert {len(outcome.tree) for outcome in outcomes} == {1}  # any line passes through two rows

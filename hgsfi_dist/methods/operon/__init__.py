@@ -25,6 +25,6 @@ class OperonSettings(PeerSettings):
 METHOD = peer_method("operon", "pyoperon", OperonSettings)
 DIFFERENCES = (
     "computes in float32 on one core; adds a weight to each variable and a linear scaling, outside its size "
-    "limit; has no neg or int; takes weights as repeated rows; stops early only on an exact fit; "
-    "stops after 100 generations if it has no budget"
+    "limit; has no neg, int, min, max, step or erf; takes weights as repeated rows; "
+    "stops early only on an exact fit; stops after 100 generations if it has no budget"
 )
