@@ -4,7 +4,7 @@ That regressor itself counts time in whole seconds, reports no progress and cann
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +16,7 @@ from hgsfi_dist.methods.operon import NODE_TYPES, OperonSettings
 
 _OPS = {pyoperon.NodeType[node]: BY_NAME[name] for name, node in NODE_TYPES.items()}
 _NO_LIMIT = 2**62
+_SECONDS_BETWEEN_WAKES = 0.1
 _MAX_DEPTH, _INITIAL_LENGTH, _TOURNAMENT = 10, 10, 5
 
 
@@ -91,7 +92,11 @@ class Algorithm:
         random = pyoperon.RandomGenerator(np.uint64(seed))
         with ThreadPoolExecutor(1) as runner:
             try:
-                runner.submit(self._search.Run, random, lambda: tell(listener.finished_generation), 1).result()
+                running = runner.submit(self._search.Run, random, lambda: tell(listener.finished_generation), 1)
+                # Ctrl-C does not always wake an untimed wait, and Python acts on it only once this thread runs.
+                while not wait([running], _SECONDS_BETWEEN_WAKES).done:
+                    pass
+                running.result()
             finally:
                 endings.append(Stopped())
         ending, endings[:] = endings[0], []
