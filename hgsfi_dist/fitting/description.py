@@ -41,6 +41,7 @@ _CANCELLATION = 1e-11  # of a row's target. An error this small may be the round
 _ROUGH = 0.1, 0.3  # typical residuals, over the target's deviation, between which a fit becomes a mere trend
 _LONE, _ROWS_TO_SHARE = 0.1, 20  # the spare share of a row's leverage below which a constant rests on that row
 _EFFECT_BESIDE_A_CURVE = 0.7  # nats; idle effects would bury the part that a reader can learn from
+_TELLING = 4.0  # standard deviations of χ² by which a block's effects must together stand out
 _SUSPECT = 5.0  # standard deviations; no row of a long table is wild within these
 _WAVE_ROWS = 128
 
@@ -188,7 +189,11 @@ class Evidence:
         nats += self._structure(block.rest) + np.delete(prices, block.slots).sum()
         gram = gram.copy()
         gram[block.slots, block.slots] += precision * units[block.slots] ** 2
-        return plain._replace(nats=nats, covariance=inverse(gram), block=block)
+        covariance, values = inverse(gram), constants_of(plain.tree)[block.slots]
+        # Effects that are shrunk to nothing cost nothing, yet would earn the favour that a trend is shown.
+        chi_squared = values @ inverse(covariance[np.ix_(block.slots, block.slots)]) @ values
+        is_idle = chi_squared < _TELLING * math.sqrt(2 * len(values))
+        return plain if is_idle else plain._replace(nats=nats, covariance=covariance, block=block)
 
     def _with_rows(self, found: Description) -> Description:
         """Left out of the fit, a row of leverage h has 1/(1 - h) times its residual, and that times the variance."""

@@ -59,6 +59,13 @@ def test_noise_alone_gets_a_constant(kind):
     assert_form(fitted(3 + getattr(np.random.default_rng(2), kind)(size=100), a=A, b=B), "#")
 
 
+@pytest.mark.parametrize("kind", ["normal", "lognormal"])
+def test_noise_alone_gets_no_block_of_idle_effects(kind):
+    random = np.random.default_rng(3)
+    inputs = dict(zip("abcde", random.uniform(1, 10, (5, 100)), strict=True))
+    assert_form(fitted(3 + getattr(random, kind)(size=100), **inputs), "#")
+
+
 def test_replicated_levels_get_a_curve_that_holds_between_them():
     def hump(levels):
         return 10 * np.exp(-(((levels - 32) / 16) ** 2))
