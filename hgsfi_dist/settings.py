@@ -21,6 +21,7 @@ class Rule(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     choices: tuple[str, ...] = ()
+    by_column: bool = False  # given as a mapping, and kept as sorted `column: text` entries
 
 
 class Spec(NamedTuple):
@@ -45,8 +46,10 @@ class Spec(NamedTuple):
         return self._number(value)
 
     def _texts(self, value: Any) -> tuple[str, ...]:
+        if self.rule.by_column and isinstance(value, Mapping):
+            value = sorted(f"{column}: {text}" for column, text in value.items())
         if not isinstance(value, list | tuple):
-            raise self._refusal("a list", value)
+            raise self._refusal("a mapping by column" if self.rule.by_column else "a list", value)
         texts = tuple(map(self._text, value))
         if not self.rule.choices:
             return texts
@@ -80,6 +83,10 @@ def setting(
     default: T, key: str, meaning: str, low: float = -math.inf, high: float = math.inf, choices: tuple[str, ...] = ()
 ) -> T:
     return field(default=default, metadata={"rule": Rule(key, meaning, low, high, choices)})
+
+
+def setting_by_column(key: str, meaning: str) -> tuple[str, ...]:
+    return field(default=(), metadata={"rule": Rule(key, meaning, by_column=True)})
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The rows that a method sees."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,16 @@ _MOST_ROWS_MERGED = 100_000  # sorting more would take a large share of a short 
 _MOST_MEAN_REPEATS = 3.0
 
 
+class Heading(NamedTuple):
+    """How the user names the parts of a table."""
+
+    labels: tuple[str, ...] = ()  # of the inputs, if they may differ from their names in a formula
+    target: str = "y"
+    target_unit: str | None = None
+    group: str | None = None  # the column of labels
+    group_labels: tuple[str, ...] = ()  # by group number
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     names: tuple[str, ...]  # one per input, each able to stand in a formula
@@ -22,7 +33,8 @@ class Dataset:
     repeats: Floats | None = None  # how many observations each row stands for
     known_errors: bool = False  # each precision is 1/σ² itself, not only in proportion to it
     groups: Ints | None = None  # each row's subject, batch or material, numbered from 0
-    units: tuple[str | None, ...] | None = None  # of the inputs
+    units: tuple[str | None, ...] | None = None  # of the inputs, as the table states them
+    heading: Heading = field(default_factory=Heading)
 
     def __len__(self) -> int:
         return len(self.target)

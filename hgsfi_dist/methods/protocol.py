@@ -59,6 +59,9 @@ class Method:
     # How a search ends within its budget. A sweep over methods prints these.
     stopping_keys: tuple[str, ...] = ("ga.generations",)
     stops_when_exact: bool = False
+    # Raises InputError, before any work starts, if what the user knows does not suit the rows, which it may ask for.
+    # A method without it cannot honour groups or a table's units.
+    check_knowledge: Callable[[Any, Callable[[], Dataset]], None] | None = None
 
     def engine(self) -> Engine:
         return cast(Engine, import_module(self.engine_module))

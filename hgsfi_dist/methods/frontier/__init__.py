@@ -35,4 +35,5 @@ METHOD = Method(
     history=HISTORY,
     stopping_keys=("frontier.patience",),
     stops_when_exact=True,
+    check_knowledge=lambda settings, rows: None,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hgsfi_dist.expression.primitives import BY_NAME
 from hgsfi_dist.fitting.noise import LOSSES
-from hgsfi_dist.settings import Settings, setting
+from hgsfi_dist.settings import Settings, setting, setting_by_column
 
 _SMOOTH = ("+", "-", "*", "/", "**", "sq", "sqrt", "exp", "log", "sin", "cos", "tan", "arcsin", "arctan", "tanh", "erf")
 _KINKED = ("abs", "min", "max", "step")
@@ -21,6 +21,10 @@ class FrontierSettings(Settings):
         choices=tuple(BY_NAME),
     )
     start_formulas: tuple[str, ...] = setting((), "start_formulas", "Formulas that the search starts from")
+    units: tuple[str, ...] = setting_by_column("units", "The unit of each column, such as {speed: m/s, y: J}")
+    template: str | None = setting(None, "template", "The formula's shape, with named constants and holes to fill")
+    constraints: tuple[str, ...] = setting((), "constraints", "What every formula obeys, such as increasing(x)")
+    functions: tuple[str, ...] = setting((), "functions", "Your own building blocks, each as name(u) = formula")
     max_size: int | None = setting(
         None, "frontier.max_size", f"Most nodes in a formula; null is {USUAL_SIZE} plus a sum of linear effects", 1, 100
     )
