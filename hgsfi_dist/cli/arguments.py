@@ -1,20 +1,16 @@
 """From `key=value` words to the values that planning takes. A word beats a sweep file."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from hgsfi_dist.cli.values import parse_values, whole_names
-from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.methods.registry import BUILT_IN, find_method
 from hgsfi_dist.planning.configs import find_file, read_sweep
 from hgsfi_dist.planning.job import Job, plan_job
 from hgsfi_dist.planning.options import COMMON, UNSWEPT, CommandOptions, unknown
+from hgsfi_dist.running.keys import full_key, spec_of, with_whole_mappings
 from hgsfi_dist.settings import Settings, Spec
-
-_OF_NO_METHOD = COMMON | UNSWEPT | TableSettings.specs()
 
 
 def assignments(words: Iterable[str]) -> dict[str, str]:
@@ -26,7 +22,7 @@ def assignments(words: Iterable[str]) -> dict[str, str]:
             raise InputError(f"expected key=value, not {word!r}; put a value with spaces in quotes")
         if not text:
             raise InputError(f"{key}= needs a value")
-        texts[key] = text
+        texts[full_key(key, text)] = text
     return texts
 
 
@@ -54,22 +50,18 @@ def job_of(
     filed = read_sweep(find_file("sweep", sweep_file, config_dir)) if sweep_file else {}
     texts = filed | {key: text for key, text in assignments(words).items() if key not in CommandOptions.specs()}
     methods = _values("method", texts["method"], COMMON["method"]) if "method" in texts else []
-    settings, sweep = {}, {}
-    for key, text in texts.items():
-        values = _values(key, text, _spec(key, methods))
-        if len(set(values)) == 1:
-            settings[key] = values[0]
-        elif multirun or key in filed or key in UNSWEPT:
-            sweep[key] = values
-        else:
-            raise InputError(f"{key}={text} is a sweep; add -m to run all its values")
+    choices = {key: _values(key, text, spec_of(key, methods)) for key, text in texts.items()}
+    for key, values in choices.items():
+        if _varies(values) and not (multirun or key in filed or key in UNSWEPT):
+            raise InputError(f"{key}={texts[key]} is a sweep; add -m to run all its values")
+    choices = with_whole_mappings(choices, methods)
+    settings = {key: values[0] for key, values in choices.items() if not _varies(values)}
+    sweep = {key: values for key, values in choices.items() if key not in settings}
     return plan_job(settings, sweep, config_dir, command, whole_names)
 
 
-def _spec(key: str, methods: Sequence[str]) -> Spec | None:
-    """The suite may choose the method, so a key that no named method has is sought among the built-in ones."""
-    owners = chain([_OF_NO_METHOD], (find_method(name).settings.specs() for name in (*methods, *BUILT_IN)))
-    return next((specs[key] for specs in owners if key in specs), None)
+def _varies(values: Sequence[Any]) -> bool:
+    return any(value != values[0] for value in values[1:])
 
 
 def _values(key: str, text: str, spec: Spec | None) -> list[Any]:

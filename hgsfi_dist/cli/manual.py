@@ -49,9 +49,11 @@ Give a setting on the command line as `key=value`. This page is made from the co
 | A number or a switch | `ga.population=200`, `lm.enabled=false`, `ga.convergence=null` |
 | A list | `problems=[4.10,4.13]`, `'primitives=[+,-,*,/,exp]'`, `'start_formulas=[2*x + 1,sin(x)]'` |
 | A path or a column | `'data.target=Débit [m³/h], mean'`; only the shell's quotes are needed |
+| Units | `'units={{speed: m/s, heat (molar): J/(mol*K)}}'`, or one by one as `units.speed=m/s` |
+| A formula, or several | `'template=a*f(x, y) + b'`, `'constraints=[increasing(x), between(0, 1)]'` |
 | A sweep, with `-m` | `seed=1,2,3`, `'noise=range(0,0.1,0.02)'`, `'primitives=[+,*],[+,sin]'` |
 | A sweep in another order | `'seed=sort(range(20,45,10),reverse=true)'`, `'seed=shuffle(1,2,3)'` |
-| A sweep over paths or columns | `'data.target=choice(flow,power)'`, since a name may hold commas |
+| A sweep over paths, columns or templates | `'data.target=choice(flow,power)'`, since a name may hold commas |
 | A stored sweep | `+sweep=mutation_by_crossover`, or your own YAML file like those in `conf/sweep/` |
 
 The command line beats a sweep file, which beats the problem, which beats the suite. A key that no selected

@@ -1,7 +1,8 @@
 """The grammar of a value on the command line or in a sweep file.
 
     values = value ("," value)*
-    value  = function "(" values ")"  |  "[" word ("," word)* "]"  |  word
+    value  = function "(" values ")"  |  "[" word ("," word)* "]"  |  "{" entry ("," entry)* "}"  |  word
+    entry  = word ":" word
 
 It is Hydra's, except that a word stays as typed until its key says what it is. Hydra's own parser would read
 problem 4.10 as 4.1, expand `${...}`, and refuse spaces, brackets and accents.
@@ -23,16 +24,22 @@ from hgsfi_dist.settings import Spec
 # A quote counts only around a whole item, so that an apostrophe can stand in a name.
 _TOKEN = re.compile(r"""(?:^|(?<=[,\[]))\s*(['"]).*?\1\s*(?=[,\]]|$)|.""", re.DOTALL)
 _CALL = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
+# A unit has no comma or colon, so a name may hold both.
+_ENTRY = re.compile(r"""\s*('[^']*'|"[^"]*"|.+?)\s*:\s*('[^']*'|"[^"]*"|[^,:\s][^,:]*?)\s*(?:,\s*|$)""", re.DOTALL)
+_BETWEEN_MAPPINGS = re.compile(r"(?<=})\s*,\s*(?={)")
 _LITERALS = {"true": True, "false": False, "null": None}
 _MAX_DEPTH = 20
 
 
 def parse_values(text: str, spec: Spec | None) -> list[Any]:
     """A key's values, not yet checked. Without its spec, each word is what it looks like."""
+    call = _CALL.fullmatch(text)
+    chosen = call[2] if call and call[1] == "choice" else None
+    if spec and spec.rule.by_column:
+        return [_mapping(part.strip()) for part in _BETWEEN_MAPPINGS.split(chosen or text)]
     if spec and spec.kind is str and spec.optional and not spec.rule.choices:
-        # A path or a column is one word whatever it holds, so only `choice(a,b)` sweeps it.
-        call = _CALL.fullmatch(text)
-        words = _split(call[2]) if call and call[1] == "choice" else [text]
+        # A path, a column or a formula is one word whatever it holds, so only `choice(a,b)` sweeps it.
+        words = [text] if chosen is None else _split(chosen)
         return [None if word == "null" else _unquoted(word) for word in words]
     return _values(text, spec.kind if spec else None, 0)
 
@@ -83,6 +90,20 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(_unquoted(part) for part in parts if part)
 
 
+def _mapping(text: str) -> dict[str, str]:
+    body = text[1:-1].strip() if text[:1] + text[-1:] in ("{}", "[]") else text
+    if body.count("{") != body.count("}") and body is text:
+        raise InputError("a bracket is unmatched")
+    entries, position = dict[str, str](), 0
+    while position < len(body):
+        if not (entry := _ENTRY.match(body, position)):
+            raise InputError(f"expected column: value, not {body[position:]!r}")
+        if (column := _unquoted(entry[1])) in entries:
+            raise InputError(f"it has {column!r} twice")
+        entries[column], position = _unquoted(entry[2]), entry.end()
+    return entries
+
+
 def _word(text: str, kind: type | None) -> Any:
     if text.lower() in _LITERALS:
         return text.lower() if kind is str and text.lower() != "null" else _LITERALS[text.lower()]
@@ -97,10 +118,11 @@ def _called(name: str, arguments: str, kind: type | None, depth: int) -> list[An
         raise InputError("it has no fixed points; use a,b,c or range(start,stop,step)")
     values, options = [], {}
     for argument in _split(arguments):
-        if option := re.fullmatch(r"(\w+)\s*=\s*(.*)", argument):
+        option = re.fullmatch(r"(\w+)\s*=\s*(.*)", argument)
+        if option and option[1] not in ("sweep", "value"):  # Hydra's names for the values themselves
             options[option[1]] = _word(option[2], None)
         else:
-            values += _values(argument, kind, depth)
+            values += _values(option[2] if option else argument, kind, depth)
     try:
         return _FUNCTIONS[name](*values, **options)
     except InputError:
@@ -122,9 +144,15 @@ def _range(start: float, stop: float | None = None, step: float = 1) -> list[flo
     return [int(point) if point.denominator == 1 else float(point) for point in points]
 
 
+def _sort(*values: Any, reverse: bool = False) -> list[Any]:
+    if not isinstance(reverse, bool):
+        raise InputError("reverse must be true or false")
+    return sorted(values, reverse=reverse)
+
+
 _FUNCTIONS: dict[str, Callable[..., list[Any]]] = {
     "range": _range,
-    "sort": lambda *values, reverse=False: sorted(values, reverse=reverse),
+    "sort": _sort,
     "shuffle": lambda *values: random.sample(values, len(values)),
     "int": lambda *values: list(map(int, values)),
     "float": lambda *values: list(map(float, values)),
