@@ -1,33 +1,27 @@
 """How kernels are compiled, and cached once for each machine.
 
 Numba's own cache misses an edit to a callee in another file, and two processes that fill it at once can corrupt
-it. So the cache folder is keyed on the CPU and on all that a source imports, each entry point has one
-signature, and it is compiled under a file lock. Loading takes none, or a node's workers would queue for it.
+it. So the cache folder is keyed on the CPU and on all that a source imports, and each entry point has one
+signature and files of its own.
 """
 
 import hashlib
 import inspect
-import logging
-import os
 import re
 import sys
-import threading
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import llvmlite.binding
 import numba
-from filelock import FileLock
 from numba import types
-from numba.core import event
 from numba.core.registry import CPUDispatcher
-from platformdirs import user_cache_path
+from numba.core.serialize import dumps
 
-from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import NODE
+from hgsfi_dist.kernels.cache import KernelCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -37,7 +31,6 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORTED = re.compile(r"^from hgsfi_dist\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER_OPTIONS = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True}
-_one_thread = threading.Lock()  # Numba's cache folder is a global setting
 
 
 def array_of(dtype: Any, dimensions: int = 1, *, writable: bool = False, layout: str = "C") -> Any:
@@ -84,37 +77,25 @@ class Entry(Generic[P, R]):
 
     def load(self) -> Callable[P, R]:
         if self._compiled is None:
-            source = Path(inspect.getfile(self._function))
-            # Numba keeps a cache for each copy of a source file, until that is touched.
-            copy = hashlib.sha256(repr((source, source.stat().st_mtime_ns)).encode()).hexdigest()[:16]
-            done = _cache_folder(source) / f"{self._function.__name__}-{copy}.done"
-            lock = nullcontext() if done.exists() else FileLock(done.with_name("lock"))
-            with _one_thread, lock, event.install_listener("numba:compile", _Announcer()):
-                usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(done.parent)
-                try:
-                    compile_ = numba.njit([self._arguments], cache=True, nogil=True, **_OPTIONS)
-                    self._compiled = cast(Callable[P, R], compile_(self._function))
-                finally:
-                    numba.config.CACHE_DIR = usual
-            done.touch()
+            dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(self._function)
+            folder = _cache_folder(Path(inspect.getfile(self._function)))
+            dispatcher._cache = kept = KernelCache(folder, self._cache_name())
+            with kept.turn():
+                dispatcher.compile(self._arguments)
+            dispatcher.disable_compile()
+            self._compiled = cast(Callable[P, R], dispatcher)
         return self._compiled
+
+    def _cache_name(self) -> str:
+        """Tells apart the kernels of one file, also those that one function makes."""
+        function = self._function
+        enclosed = [dumps(cell.cell_contents) for cell in function.__closure__ or ()]
+        identity = function.__module__, function.__code__.co_firstlineno, str(self._arguments), enclosed
+        return f"{function.__code__.co_name.strip('<>')}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:8]}"
 
 
 def entry(*arguments: Any) -> Callable[[Callable[P, R]], Entry[P, R]]:
     return lambda function: Entry(function, arguments)
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: Any) -> None:
-        _announce()
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-@cache
-def _announce() -> None:
-    logging.getLogger("hgsfi_dist").warning("Compiling the kernels for this machine. This happens once.")
 
 
 @cache
@@ -133,19 +114,15 @@ def _sources(source: Path) -> frozenset[Path]:
 
 
 @cache
-def _cache_folder(source: Path) -> Path:
+def _cache_folder(source: Path) -> str:
     cpu = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features().flatten()
     chosen_cpu = numba.config.CPU_NAME, numba.config.CPU_FEATURES
     digest = hashlib.sha256(repr((cpu, chosen_cpu, sys.version, numba.__version__)).encode())
-    # A user's own kernels may call those of any file beside them.
-    for path in sorted(_sources(source).union(() if _PACKAGE in source.parents else source.parent.glob("*.py"))):
+    sources = _sources(source)
+    if _PACKAGE not in source.parents:
+        # A user's own kernels may call those of any file beside them.
+        sources = sources.union(source.parent.glob("*.py"))
+        digest.update(bytes(source))
+    for path in sorted(sources):
         digest.update(path.read_bytes())
-    root = Path(os.environ.get("HGSFI_CACHE") or user_cache_path("hgsfi-dist"))
-    folder = root / f"{source.stem}-{digest.hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "lock").touch()
-    except OSError as error:
-        advice = "set HGSFI_CACHE to a writable folder"
-        raise InputError(f"cannot keep compiled kernels in {root} ({error.strerror}); {advice}") from None
-    return folder
+    return f"{source.stem}-{digest.hexdigest()[:16]}"

@@ -1,5 +1,6 @@
 """Small plans, and the real command as a process that can be watched and signalled."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -95,3 +96,13 @@ def in_namespace(kind, setup, command):
 def offline(command):
     """The command on a network that has only loopback."""
     return in_namespace("--net", "ip link set lo up", command)
+
+
+def without_flock(folder):
+    """Variables under which `flock` fails as on a cluster's file system that lacks it."""
+    if sys.platform != "linux" or not shutil.which("cc"):
+        pytest.skip("needs Linux and a C compiler")
+    source = "#include <errno.h>\nint flock(int file, int operation) { errno = ENOSYS; return -1; }"
+    library = folder / "no_flock.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+    return {"LD_PRELOAD": str(library)}
