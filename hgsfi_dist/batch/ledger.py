@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 class Ledger:
-    def __init__(self, plan: Plan, out: Path, on_progress: Callable[[Progress], None], notify: Notify) -> None:
+    def __init__(
+        self, plan: Plan, out: Path, on_progress: Callable[[Progress], None], notify: Notify, same_command: bool = False
+    ) -> None:
         self._cells, self._on_progress, self.notify = plan.cells, on_progress, notify
         methods = {name: find_method(name) for name in BUILT_IN}
         methods |= {cell.method.name: cell.method for cell in plan.cells}
@@ -27,7 +29,7 @@ class Ledger:
         problems = {cell.problem.problem_id: cell.problem for cell in plan.cells}
         recipes = [cell.recipe() for cell in plan.cells]
         with disk_errors_explained(out):
-            record_plan(out, plan.command, plan.config, recipes, list(problems.values()), notify)
+            record_plan(out, plan.command, plan.config, recipes, list(problems.values()), notify, same_command)
             inventory = Inventory(out, methods, planned.keys(), notify)
             self._collector = Collector(out, inventory)
         self.missing: list[Task] = [task for run, task in planned.items() if run not in inventory.finished]

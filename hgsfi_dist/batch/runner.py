@@ -2,10 +2,10 @@
 
 import signal
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from hgsfi_dist.batch.ledger import Ledger
 from hgsfi_dist.batch.options import ClusterOptions, FitPool, Progress
@@ -15,6 +15,7 @@ from hgsfi_dist.store.folder import claimed, disk_errors_explained
 from hgsfi_dist.store.mending import Notify
 
 if TYPE_CHECKING:
+    from hgsfi_dist.batch.scheduler import Scheduler
     from hgsfi_dist.loading import Batch
 
 
@@ -33,12 +34,69 @@ def run_batch(
     on_notice: Notify = lambda line: None,
 ) -> BatchOutcome:
     """Do the runs that `out` lacks, then write its summary. Ctrl-C, SIGTERM and SIGHUP end it early."""
-    with StopRequest() as stop, claimed(out):
-        ledger = Ledger(plan, out, on_progress, on_notice)
-        if ledger.missing and not stop.signal:
-            _execute(plan, ledger, cluster or ClusterOptions(), fit_pool, stop)
-        batch = _summarised(out)
-        return BatchOutcome(ledger.progress, stop.signal, batch)
+    with Runner(out, cluster or ClusterOptions(), fit_pool, on_notice) as runner:
+        return runner.finish(runner.run(plan, on_progress))
+
+
+class Runner(ExitStack):
+    """Does plans one after another, as one command: into one folder, and on the same workers."""
+
+    def __init__(self, out: Path, cluster: ClusterOptions, fit_pool: FitPool, notify: Notify) -> None:
+        super().__init__()
+        self._out, self._cluster, self._fit_pool, self._notify = out, cluster, fit_pool, notify
+        self._ray = ExitStack()
+        self._scheduler: Scheduler | None = None
+        self._has_run = False
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.stop = stack.enter_context(StopRequest())
+            stack.enter_context(claimed(self._out))
+            stack.enter_context(self._ray)
+            self.enter_context(stack.pop_all())
+        return self
+
+    def run(self, plan: Plan, on_progress: Callable[[Progress], None]) -> Progress:
+        """Do the runs that the folder lacks. They are on the disk when this returns."""
+        ledger = Ledger(plan, self._out, on_progress, self._notify, same_command=self._has_run)
+        self._has_run = True
+        if ledger.missing and not self.stop.signal:
+            self._execute(self._scheduled(plan, ledger), ledger)
+        return ledger.progress
+
+    def finish(self, progress: Progress) -> BatchOutcome:
+        self._ray.close()
+        return BatchOutcome(progress, self.stop.signal, _summarised(self._out))
+
+    def _scheduled(self, plan: Plan, ledger: Ledger) -> "Scheduler":
+        if self._scheduler:
+            self._scheduler.go_on_with(plan.cells, ledger.missing)
+            return self._scheduler
+        # Ray is slow to import, and a batch that is already complete does not need it.
+        from hgsfi_dist.batch.scheduler import Scheduler
+        from hgsfi_dist.batch.session import ray_session
+
+        session, hang_seconds = self._ray.enter_context(ray_session(self._cluster)), self._cluster.hang_seconds
+        self._scheduler = Scheduler(plan.cells, ledger.missing, session, self._fit_pool, hang_seconds, self._notify)
+        self._ray.callback(self._scheduler.release_workers)
+        # The workers take a second to load. So do pandas and the rest of what the results will need.
+        with suppress(Exception):
+            import_module("hgsfi_dist.analysis.page.rendering")
+        return self._scheduler
+
+    def _execute(self, scheduler: "Scheduler", ledger: Ledger) -> None:
+        try:
+            while scheduler.unfinished and not self.stop.signal:
+                ledger.record(scheduler.step(), scheduler.best)
+            if scheduler.unfinished:
+                # If the cluster is going down with us, Ray may end this process while it waits for the last few.
+                ledger.save()
+                ledger.record(scheduler.last_results())
+                ledger.record(scheduler.interrupted_results())
+            else:
+                ledger.record([])  # clears the best formula so far
+        finally:
+            ledger.save()
 
 
 def _summarised(out: Path) -> "Batch":
@@ -49,25 +107,3 @@ def _summarised(out: Path) -> "Batch":
         batch = load_results(out)
         write_summary(out, batch.summary)
     return batch
-
-
-def _execute(plan: Plan, ledger: Ledger, cluster: ClusterOptions, fit_pool: FitPool, stop: StopRequest) -> None:
-    # Ray is slow to import, and a batch that is already complete does not need it.
-    from hgsfi_dist.batch.scheduler import Scheduler
-    from hgsfi_dist.batch.session import ray_session
-
-    with ray_session(cluster) as session:
-        scheduler = Scheduler(plan.cells, ledger.missing, session, fit_pool, cluster.hang_seconds, ledger.notify)
-        try:
-            # The workers take a second to load. So do pandas and the rest of what the results will need.
-            with suppress(Exception):
-                import_module("hgsfi_dist.analysis.page.rendering")
-            while scheduler.unfinished and not stop.signal:
-                ledger.record(scheduler.step(), scheduler.best)
-            # If the cluster is going down with us, Ray may end this process while it waits for the last few.
-            ledger.save()
-            ledger.record(scheduler.last_results())
-            ledger.record(scheduler.interrupted_results())
-        finally:
-            ledger.save()
-            scheduler.release_workers()

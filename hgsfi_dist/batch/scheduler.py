@@ -65,6 +65,18 @@ class Scheduler:
         self._clock, self._heard_at, self._reviewed_at = 0.0, 0.0, time.monotonic()
         self._resize()
 
+    def go_on_with(self, cells: Sequence[Cell], tasks: Sequence[Task]) -> None:
+        """Once every run has ended, keep the workers for the runs of another plan."""
+        self._cells, self._queue, self.unfinished = cells, deque(tasks), len(tasks)
+        self._start_arguments = [ray.put(cells)], *self._start_arguments[1:]
+        self._leaders.clear()
+        self._losses.clear()
+        for link in self._links:
+            link.actor.take_cells.remote(self._start_arguments[0])  # an actor takes its calls in order
+            if link not in self._asked.values():
+                self._ask(link, [], [])
+        self._resize()
+
     def step(self) -> list[Ended]:
         """Wait a moment for reports, act on them, and give the runs that have ended."""
         if time.monotonic() - self._reviewed_at >= _REVIEW_SECONDS:

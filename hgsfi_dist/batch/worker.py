@@ -95,10 +95,13 @@ class Worker:
         for name, found in build().items() if expected else ():
             if expected and found != expected.get(name):
                 raise InputError(f"version mismatch: {name} is {found} there and {expected.get(name)} here")
-        self._cells: Sequence[Cell] = ray.get(cells[0])
+        self.take_cells(cells)
         self._fitter = PooledFitter(always_farm)
         threading.Thread(target=self._work, daemon=True).start()
         return self.exchange([], None)
+
+    def take_cells(self, cells: Sequence[Any]) -> None:
+        self._cells: Sequence[Cell] = ray.get(cells[0])
 
     def exchange(self, tasks: Sequence[Task], helpers: Sequence[Any] | None) -> Report:
         """Take more runs and, if they have changed, the helpers. Answer just before the runs give out."""

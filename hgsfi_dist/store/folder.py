@@ -56,11 +56,15 @@ def record_plan(
     cells: Sequence[Mapping[str, Any]],
     problems: Sequence[Problem],
     notify: Notify,
+    same_command: bool = False,
 ) -> None:
     manifest = Manifest.read(folder) or Manifest()
     for name in damaged_copies(folder):
         notify(f"{folder / name} is damaged. It is moved to {set_aside(folder, name)}, and restored.")
-    manifest.add_command(command, config)
+    if same_command:  # a further plan of the command that is running
+        manifest.commands[-1]["config"] = config
+    else:
+        manifest.add_command(command, config)
     # The first write marks the folder as a batch. Cells follow their rows, so that none is left without.
     manifest.write(folder)
     for problem in problems:
