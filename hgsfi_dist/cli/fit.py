@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hgsfi_dist.cli.arguments import assignments, read_settings
 from hgsfi_dist.data.names import find_name
 from hgsfi_dist.data.reading.settings import SPLIT_KEYS, TableSettings
+from hgsfi_dist.data.unit_text import split_header
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in
 from hgsfi_dist.fitting.settings import FitSettings
@@ -37,7 +38,6 @@ _FOR_SEARCHES = ("data.inputs", *SPLIT_KEYS)
 
 @dataclass(frozen=True)
 class _Options(Settings):
-    group: str | None = setting(None, "data.group", "A column of labels, by which constants may differ")
     per_group: str | None = setting(None, "per_group", "The constants that differ by group, as a,b; by default all")
     out: str | None = setting(None, "out", "A folder for the report, the constants and the residuals")
 
@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> int:
     source = TableSettings.from_keys({key: values.pop(key) for key in TableSettings.specs() if key in values})
     if source.path is None or source.target is None:
         raise InputError("name the table with data.path, and the column to predict with data.target")
-    if options.per_group is not None and options.group is None:
+    if options.per_group is not None and source.group is None:
         raise InputError("per_group needs a column of labels; name it with data.group")
     settings = FitSettings.from_keys(values)
 
@@ -105,23 +105,22 @@ def _fit(
 ) -> tuple["FormulaComparison", "UserTable"]:
     from hgsfi_dist.data.reading.roles import read_table
     from hgsfi_dist.fitting.formula import read_formulas
-    from hgsfi_dist.fitting.frames import labels_in
     from hgsfi_dist.formula_fits.calling import compare, inputs_of
     from hgsfi_dist.formula_fits.source import Source
 
     readings = []
 
     def named_in_formulas(columns: Sequence[str]) -> list[str]:
-        target = find_name(str(source.target), columns, "data.target")
+        name = str(source.target)
+        by_stem = source.units == "header" and name not in columns
+        target = find_name(split_header(name)[0] if by_stem else name, columns, "data.target")
         readings.extend(read_formulas(formulas, tuple(columns), target, hints))
         return [columns[position] for position in inputs_of(readings).values()]
 
-    table = read_table(source, named_in_formulas, options.group)
+    table = read_table(source, named_in_formulas)
     weights = table.weights_column or table.sigma_column
-    rows = Source(table.data, table.target_column, table.row_numbers, weights)
-    if table.label_column is not None:
-        labels, groups = labels_in({table.label_column: table.labels}, table.label_column)
-        rows = rows._replace(data=replace(table.data, groups=groups), group=table.label_column, labels=labels)
+    heading = table.data.heading
+    rows = Source(table.data, table.target_column, table.row_numbers, weights, heading.group, heading.group_labels)
     out = None if options.out is None else Path(options.out).expanduser()
     return compare(dict(zip(formulas, readings, strict=True)), rows, hints, settings, out), table
 

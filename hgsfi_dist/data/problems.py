@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.dataset import Dataset, Heading
 from hgsfi_dist.data.disturbance import UNDISTURBED, Disturbance
 from hgsfi_dist.data.identity import identity
 from hgsfi_dist.data.measures import Measures
@@ -182,7 +182,8 @@ class GeneratedProblem(Problem):
             where = ", ".join(f"{name} = {value:g}" for name, value in point)
             raise InputError(f"the formula of problem {self.name} is not finite at {where}")
         train, held_out = np.split(np.arange(len(clean)), [self.points])
-        rows = Dataset(self.names, inputs, disturbance.applied(clean, self.points, random))
+        target = disturbance.applied(clean, self.points, random)
+        rows = Dataset(self.names, inputs, target, heading=Heading(self.names, self.target_name))
         return Sample(
             rows.take(train), None if self.grid else rows.take(held_out), clean[train], self.data_id(seed, disturbance)
         )
@@ -237,7 +238,12 @@ class TableProblem(Problem):
     def _data_id(self) -> str:
         parts = [part for part in (self.train, self.held_out) if part is not None]
         rows = [(part.inputs, part.target, part.weights) for part in parts]
-        return identity(self.names, rows, *["known_errors"] * self.train.known_errors)
+        train, stated = self.train, list[Any]()
+        if train.groups is not None:
+            stated += ["groups", train.heading.group_labels, [part.groups for part in parts]]
+        if train.units is not None:
+            stated += ["units", train.units, train.heading.target_unit]
+        return identity(self.names, rows, *["known_errors"] * train.known_errors, *stated)
 
     def data_id(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> str:
         return self._data_id
@@ -246,12 +252,13 @@ class TableProblem(Problem):
         return Sample(self.train, self.held_out, self.train.target, self._data_id)
 
     def recipe(self) -> dict[str, Any]:
-        own = {"names": self.names, "columns": self.columns, "data_id": self._data_id}
+        own: dict[str, Any] = {"names": self.names, "columns": self.columns, "data_id": self._data_id}
         own |= {
             key: value
             for key in ("precision_column", "folds", "fold_seed", "refitted")
             if (value := getattr(self, key))
         }
+        own |= {"heading": self.train.heading._asdict()} | ({"units": self.train.units} if self.train.units else {})
         return super().recipe() | own | ({"known_errors": True} if self.train.known_errors else {})
 
 
@@ -267,7 +274,10 @@ def from_recipe(recipe: dict[str, Any], load_rows: RowLoader) -> Problem:
     if "data_id" not in given:
         return GeneratedProblem(**given)
     train, held_out = load_rows(given.pop("data_id"), given.pop("names"))
-    marked = partial(replace, known_errors=given.pop("known_errors", False))
+    heading = Heading(**given.pop("heading", {"labels": given["columns"], "target": given["target_name"]}))
+    marked = partial(
+        replace, known_errors=given.pop("known_errors", False), units=given.pop("units", None), heading=heading
+    )
     return TableProblem(**given, train=marked(train), held_out=None if held_out is None else marked(held_out))
 
 

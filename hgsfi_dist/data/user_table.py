@@ -1,7 +1,6 @@
 """A user's table once it is read and checked, and its split into training and held-out rows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +23,6 @@ class UserTable:
     input_letters: tuple[str, ...]  # each input's column in a spreadsheet
     left_out: tuple[tuple[str, str], ...]  # each unused column, and why
     dropped_rows: Ints  # the numbers of the rows dropped for their blanks
-    label_column: str | None = None
-    labels: NDArray[Any] | None = None  # its cells in the kept rows
     notes: tuple[str, ...] = ()  # sentences on the other rows that were skipped
     folds: int = 0  # of the cross-validation, if there is one
     test_path: str | None = None  # if set, the held-out rows are this file's, and come last

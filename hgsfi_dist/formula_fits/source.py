@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.groups import BLANK, numbered
 from hgsfi_dist.data.names import find_name
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats, Ints
-from hgsfi_dist.fitting.frames import labels_in, numbers_in, place
+from hgsfi_dist.fitting.frames import numbers_in, place
 
 
 class Source(NamedTuple):
@@ -23,7 +26,8 @@ class Source(NamedTuple):
         if names == self.data.names:
             return self
         inputs = self.data.inputs[:, [self.data.names.index(name) for name in names]]
-        return self._replace(data=replace(self.data, names=names, inputs=inputs, units=None))
+        heading = self.data.heading._replace(labels=())
+        return self._replace(data=replace(self.data, names=names, inputs=inputs, units=None, heading=heading))
 
 
 class Frame:
@@ -61,7 +65,12 @@ class Frame:
         return values**-2.0 if are_sigmas else values
 
     def groups(self, position: int, n_rows: int) -> tuple[tuple[str, ...], Ints]:
-        labels, groups = labels_in(self._frame, self._labels[position])
+        name = self._labels[position]
+        if np.ndim(self._frame[name]) != 1:
+            raise InputError(f"column {name!r} must be one column of labels")
+        labels, groups = numbered(self._frame[name])
+        if (groups == BLANK).any():
+            raise InputError(f"{place(self._frame, groups.argmin(), name)}: the group's label is blank")
         self._check_length(position, len(groups), n_rows)
         return labels, groups
 

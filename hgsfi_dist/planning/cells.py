@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import product
 from typing import Any, cast
 
 from hgsfi_dist.batch.plan import Cell, check_size
 from hgsfi_dist.data.disturbance import Disturbance
-from hgsfi_dist.data.problems import GeneratedProblem
+from hgsfi_dist.data.problems import GeneratedProblem, Problem, TableProblem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
-from hgsfi_dist.methods.registry import find_method
-from hgsfi_dist.planning.options import COMMON
-from hgsfi_dist.planning.suites import Choices, Entry, Suite
-from hgsfi_dist.settings import TABLE_SECONDS, Budget
+from hgsfi_dist.methods.registry import DEFAULT_METHOD, find_method
+from hgsfi_dist.planning.options import COMMON, KNOWLEDGE, placed
+from hgsfi_dist.planning.suites import Choices, Entry, Suite, choices_of
+from hgsfi_dist.settings import TABLE_SECONDS, Budget, Settings
 
 SUITE_SECONDS = 10.0
 _BUDGET_KEYS = Budget.specs().keys()
@@ -37,7 +38,8 @@ def plan_cells(suite: Suite, methods: Sequence[Method], defaults: Choices, given
 def _grid(entry: Entry, method: Method, defaults: Choices, given: Choices) -> Choices:
     """The values of only those keys that this method and problem read, so that the others repeat no run."""
     keys = [*(key for key in COMMON if key != "method"), *method.settings.specs()]
-    choices = defaults | _convergence(entry, method) | entry.methods.get(method.name, {}) | given
+    stated = _convergence(entry, method) | _knowledge(entry, method, given) | entry.methods.get(method.name, {})
+    choices = defaults | stated | given
     grid = {key: choices[key] for key in keys if key in choices}
     if not isinstance(entry.problem, GeneratedProblem):
         grid |= {key: [COMMON[key].default] for key in Disturbance._fields}
@@ -58,15 +60,46 @@ def _convergence(entry: Entry, method: Method) -> Choices:
     return {}
 
 
+def _knowledge(entry: Entry, method: Method, given: Choices) -> Choices:
+    specs = method.settings.specs()
+    for key in KNOWLEDGE:
+        if key not in specs and any(given.get(key, [entry.knowledge.get(key)])):
+            raise _unhonoured(method, key)
+    with _placed(entry.problem):
+        return {key: choices_of(specs[key], value) for key, value in entry.knowledge.items() if key in specs}
+
+
+def _check_knowledge(problem: Problem, method: Method, settings: Settings) -> None:
+    with _placed(problem):
+        if method.check_knowledge:
+            method.check_knowledge(settings, lambda: problem.sample(0).train)
+        elif isinstance(problem, TableProblem) and problem.train.groups is not None:
+            raise _unhonoured(method, "data.group")
+        elif isinstance(problem, TableProblem) and problem.train.units is not None:
+            raise _unhonoured(method, "data.units")
+
+
+def _unhonoured(method: Method, key: str) -> InputError:
+    return InputError(f"{method.name} cannot honour {key}; leave that out, or use method={DEFAULT_METHOD}")
+
+
+def _placed(problem: Problem) -> AbstractContextManager[None]:
+    return placed(f"problem {problem.name}") if problem.in_suite else nullcontext()
+
+
 def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
+    checked = set()
     for values in product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
         runs, seed = point.pop("runs"), point.pop("seed")
         disturbance = Disturbance.among({key: point.pop(key) for key in Disturbance._fields})
         budget = _settings(Budget, tuple((key, point.pop(key)) for key in _BUDGET_KEYS))
         settings = _settings(cast(Any, method.settings), tuple(point.items()))
-        if method.check:
-            method.check(settings, entry.problem.names)
+        if settings not in checked:
+            checked.add(settings)
+            if method.check:
+                method.check(settings, entry.problem.names)
+            _check_knowledge(entry.problem, method, settings)
         yield Cell(entry.problem, method, settings, budget, disturbance, seed, runs)
 
 

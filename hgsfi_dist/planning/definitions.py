@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.dataset import Dataset, Heading
 from hgsfi_dist.data.measures import Measures, check_squarable
 from hgsfi_dist.data.names import aliases
 from hgsfi_dist.data.problems import Criterion, Figures, GeneratedProblem, Problem, Published, TableProblem, Truth
@@ -53,7 +53,7 @@ def define_problem(name: str, definition: Mapping[str, Any], inherited: Mapping[
     if plain.formula and "ranges" in given and "table" not in given:
         problem = _generated(name, plain.formula, given["ranges"], plain)
     elif "table" in given and not definition.keys() & {"formula", "ranges", "points", "grid"}:
-        problem = TableProblem(name=name, target_name=plain.target, train=_crossed_table(given["table"]))
+        problem = TableProblem(name=name, target_name=plain.target, train=_crossed_table(given["table"], plain.target))
     else:
         raise InputError("needs either a formula and its ranges, or a table")
     problem = replace(problem, published=_published(given.get("published", {}), problem.names))
@@ -106,7 +106,7 @@ def _range(name: str, given: Any) -> tuple[tuple[float, float], _Sampling]:
     return (ends[0], ends[1]), sampling
 
 
-def _crossed_table(table: Any) -> Dataset:
+def _crossed_table(table: Any, target: str) -> Dataset:
     """A printed two-way table: the first input runs across, the second down."""
     table = mapping(table, "table", ("axes", "values"))
     names = _input_names(table.get("axes"), "axes")
@@ -116,7 +116,7 @@ def _crossed_table(table: Any) -> Dataset:
     if len(axes) != 2 or [len(row) for row in values] != [len(axes[0])] * len(axes[1]):
         raise InputError("table needs two axes, and for each value of the second a row as long as the first")
     inputs = np.array([(across, down) for down, across in product(axes[1], axes[0])])
-    return Dataset(names, inputs, np.array(values).ravel())
+    return Dataset(names, inputs, np.array(values).ravel(), heading=Heading(names, target))
 
 
 def _input_names(inputs: Any, what: str) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """The keys that belong to no method, and the schema that joins them to every method's own."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -53,12 +54,23 @@ class RunOptions(Settings):
 
 
 COMMON: dict[str, Spec] = RunOptions.specs() | Budget.specs()
+# What the user knows. These are guarantees, so a method that lacks one may not run without it.
+KNOWLEDGE = ("units", "template", "constraints", "functions")
 UNSWEPT: dict[str, Spec] = BatchOptions.specs() | ClusterOptions.specs()
 
 
 def as_path(text: str) -> Path:
     """Not every shell expands ~ after a key. Unlike pathlib, this takes ~name literally if it is no user."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+@contextmanager
+def placed(place: object) -> Iterator[None]:
+    """Refusals inside it say where they arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def unread(key: str, methods: Iterable[str]) -> InputError:

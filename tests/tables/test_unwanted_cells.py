@@ -126,7 +126,7 @@ def test_an_identifier_is_an_input_only_if_named(read, name):
     )
     for content in (repeating, distinct):
         assert_is_pump(table := read(content))
-        assert ("may label groups" in dict(table.left_out)[name]) == (content is repeating)
+        assert (f"data.group={name}" in dict(table.left_out)[name]) == (content is repeating)
     assert read(repeating, inputs=[name]).input_columns == (name,)
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from hgsfi_dist.data.names import find_name, loosely
 from hgsfi_dist.data.reading.notation import Notation
 from hgsfi_dist.expression.tree import Floats, Ints
 
@@ -29,12 +30,17 @@ class Column:
     name: str
     keeps_cells: bool = False
     hidden: bool = False  # in its workbook
+    unit: str | None = None  # if the user says where the table states it
+    stem: str = ""  # the name, less a unit that was read from it
     quantities: int = 0  # cells that are numbers, or were meant to be
     words: int = 0  # the other cells that are not blank
     first_bad: BadCell | None = None  # the first cell that is neither a finite number nor blank
     cells: list[pd.Series] = field(default_factory=list)  # as the file has them, if they are kept
     _texts: list[tuple[Ints, pa.Array]] = field(default_factory=list)  # those that are neither number nor blank, by row
     _parts: list[Floats] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.stem = self.name
 
     @cached_property
     def values(self) -> Floats:
@@ -82,6 +88,10 @@ class Column:
         found = [rows[_matching(cells, pattern)] for rows, cells in self._texts]
         return np.concatenate([np.empty(0, np.int64), *found])
 
+    def count_labels(self) -> int:
+        """The distinct texts that are no numbers."""
+        return int(pc.count_distinct(pa.chunked_array([cells for _, cells in self._texts], pa.string())).as_py())
+
     def words_up_to(self, row: int, count: int) -> tuple[str, list[str]]:
         """The text in one of the table's last rows, and up to `count` texts before it."""
         texts: dict[int, str] = {}
@@ -109,6 +119,12 @@ class Grid(NamedTuple):
     columns: list[Column]
     row_numbers: Ints
     notes: tuple[str, ...] = ()  # sentences on what was skipped
+
+    def find(self, name: str, key: str) -> Column:
+        """The column that the setting `key` means, with or without the unit in its header."""
+        names, stems = [column.name for column in self.columns], [column.stem for column in self.columns]
+        by_stem = name not in names and loosely(name) in map(loosely, stems)
+        return self.columns[find_name(name, stems if by_stem else names, key)]
 
 
 def as_floats(cells: pa.Array) -> Floats:

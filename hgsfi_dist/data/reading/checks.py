@@ -21,11 +21,14 @@ def refuse_bad_cells(grid: Grid, used: Sequence[Column]) -> None:
     if is_number(text):
         raise InputError(f"{place} {notation_advice(text)}")
     position = int(np.searchsorted(grid.row_numbers, row))
-    no_numbers = all(np.isnan(column.values[position]) for column in used)
-    if no_numbers and position == 0 and not np.isnan(used[0].values).all():
+    cells = np.array([column.values[position] for column in used])
+    no_numbers = np.isnan(cells).all()
+    # 1 is the unit of a pure number.
+    like_units = no_numbers or ((np.isnan(cells) | (cells == 1)).all() and text[0].isalpha())
+    if like_units and position == 0 and not np.isnan(used[0].values).all():
         raise InputError(
             f"row {row} looks like a row of units or a second header ({text[:40]!r} in column {name!r}); "
-            f"set data.first_row={row + 1} to skip it"
+            f"set data.units=row to read its units, or data.first_row={row + 1} to skip it"
         )
     if no_numbers and position and np.isnan(used[0].values[position:]).all():
         raise InputError(f"{place} is not a number; if the table ends before it, set data.last_row={row - 1}")

@@ -18,6 +18,7 @@ from hgsfi_dist.data.reading.parquet import read_parquet
 from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.data.reading.text import read_text
 from hgsfi_dist.data.reading.workbook import read_workbook
+from hgsfi_dist.data.unit_text import split_headers
 from hgsfi_dist.errors import InputError
 
 MAX_TEXT_MB = 1000  # also for whatever is unpacked, or comes through a pipe
@@ -36,6 +37,15 @@ _UNREADABLE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, pa.A
 
 def read_grid(path: Path, settings: TableSettings, keep_cells: bool = False) -> Grid:
     """With `keep_cells`, each column also keeps its cells as the file has them."""
+    grid = _grid(path, settings, keep_cells)
+    if settings.units == "header":
+        stems, units = split_headers([column.name for column in grid.columns])
+        for column, stem, unit in zip(grid.columns, stems, units, strict=True):
+            column.stem, column.unit = stem, unit
+    return grid
+
+
+def _grid(path: Path, settings: TableSettings, keep_cells: bool) -> Grid:
     try:
         if path.is_dir():
             _refuse_sheet(settings)

@@ -1,7 +1,7 @@
 """Gathering the rows of a text file or a sheet into columns, within the limits on size."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from hgsfi_dist.data.reading.comments import comment_marks, is_comment
 from hgsfi_dist.data.reading.layout import Layout, Row, find_layout, is_blank
 from hgsfi_dist.data.reading.notation import detect_notation, is_number
 from hgsfi_dist.data.reading.settings import TableSettings
+from hgsfi_dist.data.unit_text import unit_in
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Ints
 from hgsfi_dist.text import counted
@@ -51,14 +52,17 @@ class Gatherer:
                 "or set data.header_row=0 to call the columns A, B, C, ..."
             )
         self._layout, self._separator = layout, separator
-        self._body = max(layout.header_row, (settings.first_row or 1) - 1), settings.last_row
+        above_body, units = layout.header_row, list[str | None]()
+        if settings.units == "row":
+            above_body, units = _units_row(head, layout, separator)
+        self._body = max(above_body, (settings.first_row or 1) - 1), settings.last_row
         check_size(min(count, settings.last_row or count) - self._body[0], max(layout.width, len(layout.names)))
         shown = head[slice(*self._body)]
         self.comment_marks = comment_marks(shown, layout, settings)
         shown = [row for row in shown if not is_comment(row, self.comment_marks)]
         numeric = ([row[position] for row in shown if position < len(row)] for position in layout.numeric)
         self._notation = detect_notation(numeric, settings.decimal, separator == ";")
-        self.columns = [Column(name, keep_cells) for name in layout.names]
+        self.columns = [Column(name, keep_cells, unit=unit) for name, unit in zip_longest(layout.names, units)]
         self._numbers = [np.empty(0, np.int64)]
         self._comments: list[int] = []
 
@@ -87,6 +91,16 @@ class Gatherer:
         if comments := self._comments:
             notes += (f"Skipped {counted(len(comments), 'comment row')}: {listed(comments)}.",)
         return Grid(self.columns, np.concatenate(self._numbers), notes)
+
+
+def _units_row(head: Sequence[Row], layout: Layout, separator: str | None) -> tuple[int, list[str | None]]:
+    """The number of the row under the header, and each column's unit in it."""
+    below = islice(enumerate(head, 1), layout.header_row, None)
+    number, row = next(((number, row) for number, row in below if not is_blank(row)), (0, []))
+    row = row[1:] if row[:1] == ["#"] and len(row) > len(layout.names) else row
+    if not row or any(is_number(cell) and cell.strip() != "1" for cell in row):
+        raise InputError("data.units=row needs a row of units under the header, and the table goes on with numbers")
+    return number, list(map(unit_in, _evened(number, row, layout, separator)))
 
 
 def _evened(number: int, row: Row, layout: Layout, separator: str | None) -> Row:

@@ -20,6 +20,8 @@ from hgsfi_dist.expression.tree import Ints
 
 
 def read_parquet(source: Path | BinaryIO, settings: TableSettings, keep_cells: bool) -> Grid:
+    if settings.units == "row":
+        raise InputError("a Parquet file has no row of units; leave out data.units, or set data.units=header")
     table = _parts(source) if isinstance(source, Path) else _file(source)
     # Each column is freed as it is converted, so that the table is in memory only once.
     frame = table.to_pandas(split_blocks=True, self_destruct=True)

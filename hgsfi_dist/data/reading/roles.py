@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.data.dataset import Dataset, Heading
+from hgsfi_dist.data.groups import in_order, numbered, places_among
 from hgsfi_dist.data.measures import check_squarable
-from hgsfi_dist.data.names import aliases, find_name, listed
+from hgsfi_dist.data.names import aliases, listed
 from hgsfi_dist.data.reading.cells import Column, Grid
 from hgsfi_dist.data.reading.checks import complete_rows, refuse_bad_cells
 from hgsfi_dist.data.reading.files import read_grid
-from hgsfi_dist.data.reading.labels import labelled_rows
+from hgsfi_dist.data.reading.labels import labelled_rows, labels_of
 from hgsfi_dist.data.reading.layout import letter
 from hgsfi_dist.data.reading.non_inputs import why_no_input
 from hgsfi_dist.data.reading.settings import TableSettings
@@ -29,40 +30,51 @@ _SIGMA_SIZES = 1e-140, 1e140  # beyond these, sums of 1/σ² overflow or vanish
 ChooseInputs = Callable[[Sequence[str]], Sequence[str]]
 
 
-def read_table(
-    settings: TableSettings, choose_inputs: ChooseInputs | None = None, group: str | None = None
-) -> UserTable:
-    """`group` names a column of labels to keep."""
-    table = _read(settings, choose_inputs, group)
+def read_table(settings: TableSettings, choose_inputs: ChooseInputs | None = None) -> UserTable:
+    table = _read(settings, choose_inputs)
     if settings.test_path is None:
         return table
     own = replace(settings, path=settings.test_path, test_path=None, held_out=0.0, last_row=None)
-    test = _read(replace(own, target=table.target_column, inputs=table.input_columns), None, group)
+    test = _read(replace(own, target=table.target_column, inputs=table.input_columns), None)
     dropped = [f"Dropped rows with blanks: {listed(test.dropped_rows.tolist())}."] * bool(len(test.dropped_rows))
     return replace(
         table,
-        data=stacked(table.data, test.data),
+        data=_with_test_rows(table.data, test),
         held_out=np.arange(len(table.data) + len(test.data)) >= len(table.data),
         row_numbers=np.concatenate([table.row_numbers, test.row_numbers]),
         notes=(*table.notes, *(f"In {test.path}: {note}" for note in (*test.notes, *dropped))),
         test_path=test.path,
-        labels=None if table.labels is None or test.labels is None else np.concatenate([table.labels, test.labels]),
     )
 
 
-def _read(settings: TableSettings, choose_inputs: ChooseInputs | None, group: str | None) -> UserTable:
+def _with_test_rows(train: Dataset, test: UserTable) -> Dataset:
+    """The two files share one numbering of their groups."""
+    parts = train, test.data
+    stated = [(*(part.units or ()), part.heading.target_unit) for part in parts]
+    for name, ours, theirs in zip((*train.heading.labels, train.heading.target), *stated, strict=False):
+        if ours != theirs:
+            raise InputError(f"{test.path}: the unit of {name!r} is {theirs!r}, and {ours!r} in data.path")
+    rows = stacked(*parts)
+    if train.groups is None:
+        return rows
+    labels = in_order(label for part in parts for label in part.heading.group_labels)
+    groups = [places_among(labels, part.heading.group_labels)[part.groups] for part in parts]
+    return replace(rows, groups=np.concatenate(groups), heading=train.heading._replace(group_labels=labels))
+
+
+def _read(settings: TableSettings, choose_inputs: ChooseInputs | None) -> UserTable:
     if settings.path is None:
         raise InputError("name the table's file with data.path")
     try:
-        grid = read_grid(Path(settings.path).expanduser(), settings, keep_cells=group is not None)
-        inputs = choose_inputs([column.name for column in grid.columns]) if choose_inputs else settings.inputs
-        return _table(grid, inputs, settings, group)
+        grid = read_grid(Path(settings.path).expanduser(), settings, keep_cells=settings.group is not None)
+        inputs = choose_inputs([column.stem for column in grid.columns]) if choose_inputs else settings.inputs
+        return _table(grid, inputs, settings)
     except InputError as error:
         raise InputError(f"{repr(settings.path)[1:-1]}: {error}") from None
 
 
-def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings, group: str | None) -> UserTable:
-    target, weights, inputs, left_out = _roles(grid.columns, wanted, settings)
+def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) -> UserTable:
+    target, weights, group, inputs, left_out = _roles(grid, wanted, settings)
     _check_row_count(len(grid.row_numbers), 0)
     used = [target, *inputs, *([weights] if weights else [])]
     refuse_summaries(grid, [target, *inputs], settings)
@@ -71,21 +83,24 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings, gr
         reasons = ", ".join(f"{name!r}: {reason}" for name, reason in left_out[:12]) or "it has no others"
         raise InputError(f"no column can serve as an input beside {target.name!r} ({reasons})")
     kept = complete_rows(grid, used, settings.drop_blanks)
-    labels = None
-    if group is not None:
-        group, labels, labelled = labelled_rows(grid, group, settings.drop_blanks)
-        kept &= labelled
+    heading, groups = Heading(tuple(column.name for column in inputs), target.name, target.unit), None
+    if group:
+        cells = labels_of(group)
+        kept &= labelled_rows(grid, group.name, cells, settings.drop_blanks)
+        labels, groups = numbered(cells[kept])
+        heading = heading._replace(group=group.name, group_labels=labels)
     rows = grid.row_numbers[kept]
     _check_row_count(len(rows), len(kept) - len(rows))
     known_errors = settings.sigma is not None
     row_weights = _row_weights(weights.name, weights.values[kept], rows, known_errors) if weights else None
 
-    alias = dict(zip(grid.columns, aliases([column.name for column in grid.columns]), strict=True))
+    alias = dict(zip(grid.columns, aliases([column.stem for column in grid.columns]), strict=True))
     values = np.empty((len(rows), len(inputs)))
     for position, column in enumerate(inputs):
         values[:, position] = column.values[kept]
     names = tuple(alias[column] for column in inputs)
-    data = Dataset(names, values, target.values[kept], row_weights, known_errors=known_errors)
+    units = _units(inputs, target, settings)
+    data = Dataset(names, values, target.values[kept], row_weights, None, known_errors, groups, units, heading)
     share, folds = _test_of(len(data), settings)
     held_out = held_out_rows(data, share, settings.split_seed, settings.split == "ordered")
     _check_target(target.name, data.target, data.target[~held_out])
@@ -93,20 +108,26 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings, gr
         path=str(settings.path),
         data=data,
         held_out=held_out,
-        input_columns=tuple(column.name for column in inputs),
+        input_columns=heading.labels,
         target_column=target.name,
         target_name=alias[target],
         weights_column=weights.name if weights and not known_errors else None,
         sigma_column=weights.name if weights and known_errors else None,
         row_numbers=rows,
         input_letters=tuple(letter(grid.columns.index(column)) for column in inputs),
-        label_column=group,
-        labels=None if labels is None else labels[kept],
-        left_out=tuple(entry for entry in left_out if entry[0] != group),
+        left_out=tuple(left_out),
         dropped_rows=grid.row_numbers[~kept],
         notes=grid.notes,
         folds=folds,
     )
+
+
+def _units(inputs: Sequence[Column], target: Column, settings: TableSettings) -> tuple[str | None, ...] | None:
+    if settings.units is None:
+        return None
+    if not any(column.unit for column in (target, *inputs)):
+        raise InputError(f"data.units={settings.units} finds no unit for the target or any input, as in 'speed (m/s)'")
+    return tuple(column.unit for column in inputs)
 
 
 def _test_of(rows: int, settings: TableSettings) -> tuple[float, int]:
@@ -117,28 +138,31 @@ def _test_of(rows: int, settings: TableSettings) -> tuple[float, int]:
 
 
 def _roles(
-    columns: list[Column], wanted: Sequence[str] | None, settings: TableSettings
-) -> tuple[Column, Column | None, list[Column], list[tuple[str, str]]]:
-    """The target, the weights or σ, the inputs, and the names of the other columns with a reason for each."""
-    names = [column.name for column in columns]
+    grid: Grid, wanted: Sequence[str] | None, settings: TableSettings
+) -> tuple[Column, Column | None, Column | None, list[Column], list[tuple[str, str]]]:
+    """The target, the weights or σ, the labels, the inputs, and the other columns' names with a reason for each."""
     if settings.target is None:
+        names = [column.name for column in grid.columns]
         raise InputError(f"name the column to predict with data.target; the columns are {listed(names)}")
-    target = columns[find_name(settings.target, names, "data.target")]
+    target = grid.find(settings.target, "data.target")
     key = "data.weights" if settings.sigma is None else "data.sigma"
-    weights = None if (given := settings.value_of(key)) is None else columns[find_name(given, names, key)]
-    named = [columns[find_name(name, names, "data.inputs")] for name in wanted or ()]
+    weights = None if (given := settings.value_of(key)) is None else grid.find(given, key)
+    group = None if settings.group is None else grid.find(settings.group, "data.group")
+    named = [grid.find(name, "data.inputs") for name in wanted or ()]
     roles = [target, *([weights] if weights else []), *named]
     if repeated := [column.name for column in roles if roles.count(column) > 1]:
         raise InputError(f"column {repeated[0]!r} is named twice among data.target, data.inputs and {key}")
+    if group in roles:
+        raise InputError(f"column {settings.group!r} labels the groups, so it cannot be the target, an input or {key}")
     inputs, left_out = list(named), []
-    for position, column in enumerate(columns):
-        if column in roles or not (column.name or column.quantities or column.words):
+    for position, column in enumerate(grid.columns):
+        if column in (*roles, group) or not (column.name or column.quantities or column.words):
             continue
         if reason := why_no_input(column) if wanted is None else "not asked for":
             left_out.append((column.name or f"column {letter(position)}", reason))
         else:
             inputs.append(column)
-    return target, weights, inputs, left_out
+    return target, weights, group, inputs, left_out
 
 
 def _check_row_count(count: int, dropped: int) -> None:

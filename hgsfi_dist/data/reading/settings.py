@@ -20,6 +20,13 @@ class TableSettings(Settings):
     )
     weights: str | None = setting(None, "data.weights", "A column of positive row weights")
     sigma: str | None = setting(None, "data.sigma", "A column of the target's known standard deviations")
+    group: str | None = setting(None, "data.group", "A column of labels, by which constants may differ")
+    units: str | None = setting(
+        None,
+        "data.units",
+        "Where the table states its units: as in speed (m/s), or in a row",
+        choices=("header", "row"),
+    )
     test_path: str | None = setting(None, "data.test_path", "A second table, used only to test the formula")
     held_out: float | None = setting(
         None, "data.held_out", "Share of the rows kept from the search; by default 0.2 of over 500 rows", 0, 0.5
