@@ -1,4 +1,4 @@
-"""`python -m benchmarks.recovery SET...` runs `frontier` on each table of these sets, one run to a core.
+"""`python -m benchmarks.recovery SET...` runs a method on each table of these sets, one run to a core.
 
 A set is `SUITE:CONDITION`, with a condition of clean, additive, proportional, wild, few, rescaled or moved; or one of
 srsd, lsr_transform, lsr_synth, real_tables, measured and noise.
@@ -26,6 +26,7 @@ from hgsfi_dist.batch.options import ONE_THREAD
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+")
+    parser.add_argument("--method", default="frontier")
     parser.add_argument("--python", default=sys.executable, help="an interpreter with another release installed")
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--draw", type=int, default=0, help="other rows and seeds; 0 keeps a table's own split")
@@ -40,6 +41,7 @@ def main():
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             idle.put(stack.enter_context(subprocess.Popen(command, env=os.environ | ONE_THREAD, **pipes)))
         options = {"max_seconds": flags.seconds, "random_state": flags.draw, "settings": flags.settings}
+        options["method"] = flags.method
         for name in flags.sets:
             cases = cases_of(name, flags.draw)
 

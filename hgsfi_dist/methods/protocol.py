@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.tree import Tree
+from hgsfi_dist.expression.tree import Floats, Tree
 from hgsfi_dist.methods.history import FIGURE_19, History
 from hgsfi_dist.settings import Settings
 
@@ -31,13 +31,22 @@ class Outcome:
     evidence: "Evidence | None" = None  # if it was fitted under another noise model than least squares
 
 
-class Engine(Protocol):
-    """A module that holds a method's search. It is imported only when a run needs it."""
+class Engine(NamedTuple):
+    """From the module that holds a method's search. It is imported only when a run needs it."""
 
-    def prepare(self) -> None:
-        """Compile or load whatever `search` calls, so that no run's clock pays for it."""
+    search: Callable[[Dataset, Any, int, "Meter"], Outcome]  # of the rows, the settings, the seed and the meter
+    prepare: Callable[[], None]  # compiles or loads whatever `search` calls, so that no run's clock pays for it
 
-    def search(self, data: Dataset, settings: Any, seed: int, meter: "Meter") -> Outcome: ...
+
+class Predictor(NamedTuple):
+    """A fitted model that is no formula."""
+
+    predict: Callable[[Floats], Floats]
+    size: int | None  # in nodes, where that means something
+    stop_reason: str
+
+
+Regressor: TypeAlias = Callable[[Dataset, Any, int, "Meter"], Predictor]
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,11 @@ class Method:
     # Raises InputError, before any work starts, if what the user knows does not suit the rows, which it may ask for.
     # A method without it cannot honour groups or a table's units.
     check_knowledge: Callable[[Any, Callable[[], Dataset]], None] | None = None
+    has_formula: bool = True  # a method without one has a `regressor` in place of a search
 
     def engine(self) -> Engine:
-        return cast(Engine, import_module(self.engine_module))
+        module = import_module(self.engine_module)
+        return Engine(module.search, getattr(module, "prepare", lambda: None))
+
+    def regressor(self) -> Regressor:
+        raise TypeError(f"{self.name} is a search for a formula")

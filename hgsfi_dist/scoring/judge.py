@@ -56,7 +56,7 @@ class _Points(NamedTuple):
     own: Dataset  # the run's rows: a grid can hold the one point where a protected formula is wrong
 
 
-def judge(tree: Tree, truth: Truth, clean: Dataset | None = None) -> Verdict:
+def judge(tree: Tree, truth: Truth, clean: Dataset | None = None, observed: Dataset | None = None) -> Verdict:
     """`clean` holds the rows that the formula was fitted on, without their noise; by default, fresh ones."""
     within, extended, typical = _fresh_points(truth)
     clean = within if clean is None else clean

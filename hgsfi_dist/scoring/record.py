@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class RunRow:
-    formula: str
-    size: int
+    formula: str | None  # a baseline has none, and none of the model's columns
+    size: int | None
     stop_reason: str
     generations: int  # the initial one counts as 1
     evaluations: int
@@ -47,17 +47,17 @@ class RunRow:
 
     # The model. The lists have one entry for each fitted constant, from left to right.
     description_length: float | None  # in nats, on all training rows
-    form: str  # the formula with its fitted constants by name
-    constant_names: tuple[str, ...]
-    constants: tuple[float, ...]
-    standard_errors: tuple[float, ...]  # infinite if undetermined; NaN if no rows are left to tell
-    undetermined: tuple[int, ...]  # positions in `constants` of those that the data cannot determine
-    covariance: tuple[float, ...]  # row by row
-    noise_model: str
-    noise_parameters: str  # JSON
-    wild_rows: tuple[int, ...]  # positions of the training rows that the fit set aside
-    degrees_of_freedom: float  # observations kept, less the constants that they determine
-    typical_precision: float  # of a row: one over the mean of 1/weight, or of σ²
+    form: str | None  # the formula with its fitted constants by name
+    constant_names: tuple[str, ...] | None
+    constants: tuple[float, ...] | None
+    standard_errors: tuple[float, ...] | None  # infinite if undetermined; NaN if no rows are left to tell
+    undetermined: tuple[int, ...] | None  # positions in `constants` of those that the data cannot determine
+    covariance: tuple[float, ...] | None  # row by row
+    noise_model: str | None
+    noise_parameters: str | None  # JSON
+    wild_rows: tuple[int, ...] | None  # positions of the training rows that the fit set aside
+    degrees_of_freedom: float | None  # observations kept, less the constants that they determine
+    typical_precision: float | None  # of a row: one over the mean of 1/weight, or of σ²
 
     # The answer, on a user's table.
     fold_formulas: tuple[str, ...] | None = None  # if cross-validated, the held-out scores are theirs

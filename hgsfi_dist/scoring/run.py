@@ -1,9 +1,7 @@
 """One run: draw the rows, search under a meter, and score the formula that comes back."""
 
 import json
-import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,28 +11,18 @@ from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.problems import Criterion, Problem, Sample, TableProblem
 from hgsfi_dist.data.splits import predicted_by_fold
 from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.expression.tree import Tree
 from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.meter import Fitter, Meter, Milestone, Watch
 from hgsfi_dist.methods.protocol import INTERRUPTED, Method, Outcome
 from hgsfi_dist.scoring.answer import Answer, FrontEntry, alternatives_of, prepare, refitted_to, search_for
+from hgsfi_dist.scoring.baseline import run_baseline
 from hgsfi_dist.scoring.judge import judge
 from hgsfi_dist.scoring.record import FrontRow, RunResult, RunRow
+from hgsfi_dist.scoring.scores import criterion_of, figures, finite, held_out_scores, holds, on_clean, training_scores
 from hgsfi_dist.scoring.validation import fold_budget, fold_formulas
 from hgsfi_dist.settings import Budget, Settings
-
-_TRAINING_MEASURES = (
-    "test_value",
-    "r2",
-    "rmse",
-    "largest_error",
-    "ss_residual",
-    "ss_uncorrected",
-    "ss_corrected",
-    "sum_abs_residual",
-    "sum_abs_target",
-)
 
 
 def run_once(
@@ -50,6 +38,8 @@ def run_once(
     prepare(method)
     sample = problem.sample(seed, disturbance)
     meter = Meter(budget, fitter, watch)
+    if not method.has_formula:
+        return run_baseline(problem, sample, method, settings, seed, meter)
     answer = search_for(method, sample.train, settings, seed, meter, problem.merged)
     outcome, end = answer.outcome, Milestone(answer.outcome.tree, meter.evaluations, answer.cpu_seconds)
 
@@ -57,27 +47,24 @@ def run_once(
     # last bit into another prediction, and the stored scores must be those of the stored formula.
     train = sample.train
     predicted = values_of(outcome.tree, train.inputs)
-    fit, clean = Measures(predicted, train.target, train.weights), _on_clean(predicted, sample)
+    fit, clean = Measures(predicted, train.target, train.weights), on_clean(predicted, sample)
     front = tuple(_front_row(entry, sample, fit) for entry in answer.front)
     chosen = next(row for row in front if row.chosen)
-    verdict = problem.truth and judge(outcome.tree, problem.truth, replace(train, target=sample.clean_target))
-    criterion = _criterion(problem, method, settings)
-    has_dead_zone = criterion is not None and criterion.measure == "dead_zone_fitness"
+    verdict = problem.truth and judge(outcome.tree, problem.truth, replace(train, target=sample.clean_target), train)
+    criterion = criterion_of(problem, method, settings)
     row = RunRow(
         size=chosen.size,
         stop_reason=outcome.stop_reason,
         generations=len(outcome.history),
         evaluations=end.evaluations,
         cpu_seconds=end.cpu_seconds,
-        fitness=_finite(outcome.fitness),
+        fitness=finite(outcome.fitness),
         correct=verdict.correct if verdict else None,
         thesis_correct=verdict.thesis_correct if verdict else None,
-        dead_zone_fitness=_finite(criterion.score(fit)) if criterion and has_dead_zone else None,
         points=len(train),
         held_out_r2=chosen.held_out_r2,
         held_out_rmse=chosen.held_out_rmse,
-        **_figures(fit, _TRAINING_MEASURES),
-        **_success(criterion, clean),
+        **training_scores(fit, clean, criterion),
         **answer.model.record(),
     )
     if criterion and row.success:
@@ -106,52 +93,16 @@ def _cross_validated(
         return row
     unseen = Measures(predicted_by_fold(trees, data.inputs, folds), data.target, data.weights)
     formulas = tuple(spell(tree, data.names) for tree in trees)
-    return replace(row, fold_formulas=formulas, held_out_r2=_finite(unseen.r2), held_out_rmse=_finite(unseen.rmse))
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
-
-
-def _figures(measures: Measures, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: _finite(getattr(measures, name)) for name in names}
+    return replace(row, fold_formulas=formulas, **held_out_scores(unseen))
 
 
 def _measure(tree: Tree, data: Dataset) -> Measures:
     return Measures(values_of(tree, data.inputs), data.target, data.weights)
 
 
-def _on_clean(predicted: Floats, sample: Sample) -> Measures:
-    return Measures(predicted, sample.clean_target, sample.train.weights)
-
-
-def _criterion(problem: Problem, method: Method, settings: Settings) -> Criterion | None:
-    """The problem's own, except that a method with a convergence test succeeds when it converges."""
-    criterion = problem.criterion
-    convergence = settings.value_of(method.convergence_key) if method.convergence_key else None
-    if criterion and criterion.measure == "test_value" and convergence is not None:
-        return replace(criterion, threshold=convergence)
-    return criterion
-
-
-def _holds(criterion: Criterion, measures: Measures) -> bool:
-    value = criterion.score(measures)
-    return value > criterion.threshold if criterion.measure == "test_value" else value >= criterion.threshold
-
-
-def _success(criterion: Criterion | None, clean: Measures) -> dict[str, Any]:
-    return {
-        "success": criterion and _holds(criterion, clean),
-        "criterion": criterion and criterion.measure,
-        "criterion_threshold": criterion and criterion.threshold,
-        "criterion_value": criterion and _finite(criterion.score(clean)),
-        **dict.fromkeys(("generations_at_success", "evaluations_at_success", "cpu_seconds_at_success")),
-    }
-
-
 def _first_success(criterion: Criterion, milestones: list[Milestone], sample: Sample) -> Milestone | None:
     for milestone in milestones:
-        if _holds(criterion, _on_clean(predict(milestone.tree, sample.train.inputs), sample)):
+        if holds(criterion, on_clean(predict(milestone.tree, sample.train.inputs), sample)):
             return milestone
     return None
 
@@ -170,7 +121,6 @@ def _front_row(entry: FrontEntry, sample: Sample, fit_of_chosen: Measures) -> Fr
     held_out = None if sample.held_out is None else _measure(entry.tree, sample.held_out)
     return FrontRow(
         **entry.record(sample.train.names),
-        held_out_r2=_finite(held_out.r2) if held_out else None,
-        held_out_rmse=_finite(held_out.rmse) if held_out else None,
-        **_figures(fit_of_chosen if entry.chosen else _measure(entry.tree, sample.train), ("test_value", "r2", "rmse")),
+        **held_out_scores(held_out),
+        **figures(fit_of_chosen if entry.chosen else _measure(entry.tree, sample.train), ("test_value", "r2", "rmse")),
     )

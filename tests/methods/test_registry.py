@@ -9,7 +9,7 @@ from hgsfi_dist.methods.registry import BUILT_IN, find_method
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_methods_can_be_sent_to_workers(name):
-    assert pickle.loads(pickle.dumps(find_method(name))).engine_module.startswith(f"hgsfi_dist.methods.{name}")
+    assert pickle.loads(pickle.dumps(find_method(name))).engine_module == find_method(name).engine_module
 
 
 def test_a_method_in_the_working_directory_is_named_by_its_import_path(tmp_path, monkeypatch):
