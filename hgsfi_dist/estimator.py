@@ -97,6 +97,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A row of weight 2 counts as two rows. A failed or interrupted fit leaves the last one whole."""
         method = find_method(self.method)
+        if not method.has_formula:
+            raise InputError(f"method {method.name} gives no formula; use that regressor itself, or run it in a batch")
         if not isinstance(self.settings, Mapping | None):
             raise InputError(f"settings must be a dict by key, not {self.settings!r}")
         settings = method.settings.from_keys({**method.table_defaults, **(self.settings or {})})

@@ -46,7 +46,7 @@ def _prediction_columns(stored: StoredFinding, table: UserTable) -> list[tuple[s
 
 def show_answer(stored: StoredFinding | None, table: UserTable, source: str, predictions: Path) -> None:
     if stored is None:
-        say(["", f"No run finished on {source}, so there is no formula."])
+        say(["", f"No run gave a formula for {source}."])
         return
     run, tree = stored.run, stored.finding.model.tree
     among = f", the best of {stored.among:,} runs on the training rows" if stored.among > 1 else ""

@@ -51,8 +51,9 @@ class Answer(NamedTuple):
 
 def prepare(method: Method) -> None:
     """Compile or load all that a run needs for this method."""
-    fits.prepare()
-    reading.prepare()
+    if method.has_formula:
+        fits.prepare()
+        reading.prepare()
     method.engine().prepare()
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from hgsfi_dist.data.identity import identity
 from hgsfi_dist.expression.tree import free_constants
-from hgsfi_dist.methods.registry import BUILT_IN, find_method
+from hgsfi_dist.methods.registry import SEARCHES, find_method
 from tests.searching import predictions, search, table
 
 PINS = {
@@ -30,7 +30,7 @@ def fingerprint(name, data):
 
 
 @pytest.mark.parametrize("last_bits", [0, 3], ids=["as made", "other last bits"])
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", SEARCHES)
 def test_a_seed_gives_the_result_of_its_version(name, last_bits):
     version = find_method(name).version
     if version.endswith("None"):

@@ -140,7 +140,7 @@ def findings_in(results: Results) -> dict[str, StoredFinding | None]:
         )
     planned = {cell_id: runs for cell_id, runs in planned.items() if cell_id in results.cells}
     found: dict[str, StoredFinding | None] = {results.cells[cell_id].problem.problem_id: None for cell_id in planned}
-    runs = results.runs
+    runs = results.runs[results.runs["formula"].notna()]
     finished = runs[(runs["run"] < runs["cell_id"].map(planned).astype(float)) & (runs["status"] == OK)]
     for problem_id, own in finished.groupby("problem_id"):
         found[problem_id] = StoredFinding(results, next(best_of_cells(own).itertuples()), len(own))
@@ -157,5 +157,5 @@ def one_finding(results: Results, problem: str | None, key: str) -> StoredFindin
         raise InputError(f"{folder} has an answer for each of {listed(titles)}; name one with {key}")
     position = 0 if problem is None else find_name(problem, titles, key, "problem")
     if (found := list(findings.values())[position]) is None:
-        raise InputError(f"no run on {titles[position]!r} has finished in {folder}, so there is no formula")
+        raise InputError(f"no run on {titles[position]!r} in {folder} has finished with a formula")
     return found

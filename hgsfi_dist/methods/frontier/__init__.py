@@ -1,5 +1,8 @@
 """The method built to find the true formula. docs/frontier.md describes it."""
 
+from collections.abc import Callable
+
+from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.history import BEST_FIT, History, HistoryColumn
@@ -26,6 +29,10 @@ def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
         check_starts(read_starts(settings.start_formulas, names), Language.of(names, settings))
 
 
+def _check_knowledge(settings: FrontierSettings, rows: Callable[[], Dataset]) -> None:
+    pass
+
+
 METHOD = Method(
     "frontier",
     "2",
@@ -35,5 +42,5 @@ METHOD = Method(
     history=HISTORY,
     stopping_keys=("frontier.patience",),
     stops_when_exact=True,
-    check_knowledge=lambda settings, rows: None,
+    check_knowledge=_check_knowledge,
 )
