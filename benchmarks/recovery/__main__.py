@@ -34,7 +34,14 @@ def main():
     parser.add_argument("--only", default="", help="a regular expression for the tables' names")
     parser.add_argument("--cores", type=int, default=os.cpu_count())
     parser.add_argument("--out", type=Path, help="a folder for every table's formula and scores")
+    parser.add_argument("--rescore", action="store_true", help="search nothing, and score the formulas in --out again")
     flags = parser.parse_args()
+    if flags.rescore and not flags.out:
+        parser.error("--rescore needs --out")
+    if flags.rescore:
+        for name in flags.sets:
+            _report(name, _rescored(name, flags), flags)
+        return
     with ExitStack() as stack, ThreadPoolExecutor(flags.cores) as threads:
         idle, command = SimpleQueue(), [flags.python, "-P", str(Path(__file__).with_name("worker.py"))]
         for _ in range(flags.cores):
@@ -44,7 +51,6 @@ def main():
         options["method"] = flags.method
         for name in flags.sets:
             cases = cases_of(name, flags.draw)
-
             cases = [case for case in cases if re.search(flags.only, case.name)]
             _report(name, pd.DataFrame(threads.map(partial(_run, idle, options), cases)), flags)
 
@@ -60,10 +66,20 @@ def _run(idle, options, case):
     return {"name": case.name, **case.score(found["formula"]), **found}
 
 
+def _file(name, flags):
+    return flags.out / f"{name.replace(':', '-')}-{flags.draw}.csv"
+
+
+def _rescored(name, flags):
+    cases = {case.name: case for case in cases_of(name, flags.draw)}
+    runs = pd.read_csv(_file(name, flags), dtype={"name": str, "formula": str}, keep_default_na=False)
+    return pd.DataFrame(run | cases[run["name"]].score(run["formula"]) for run in runs.to_dict("records"))
+
+
 def _report(name, runs, flags):
     if flags.out:
         flags.out.mkdir(parents=True, exist_ok=True)
-        runs.to_csv(flags.out / f"{name.replace(':', '-')}-{flags.draw}.csv", index=False)
+        runs.to_csv(_file(name, flags), index=False)
     counts = [f"{column} {runs[column].sum()}" for column in runs.select_dtypes(bool)]
     means = [f"{column} {runs[column].mean():.3f}" for column in runs.select_dtypes(float)]
     print(f"{name}, {len(runs)} tables: {', '.join(counts + means)}", flush=True)

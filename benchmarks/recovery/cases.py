@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -66,12 +67,12 @@ def _spoiled(problem, condition, random):
     disturbance, rows = _SPOILED[condition]
     clean = problem.sample(int(random.integers(2**31))).train
     clean = clean.take(np.arange(min(rows, len(clean))))
+    observed = replace(clean, target=disturbance.applied(clean.target, len(clean), random))
 
     def score(formula):
-        return {"found": judge(parse(formula, clean.names), problem.truth, clean).correct}
+        return {"found": judge(parse(formula, clean.names), problem.truth, clean, observed).correct}
 
-    target = disturbance.applied(clean.target, len(clean), random)
-    return Case(problem.name, _frame(clean.inputs, clean.names), target, score)
+    return Case(problem.name, _frame(clean.inputs, clean.names), observed.target, score)
 
 
 def _in_other_units(problem, condition, random):

@@ -4,8 +4,12 @@
 2. With its constants refitted on fresh clean points, over ranges extended upward by a quarter, it equals the
    truth to a relative 1e-8.
 3. No part of it vanished in that refit, other than one that was already negligible.
+4. If it is longer than the truth, it also equals it far outside the ranges, as no series or approximant does.
+
+A formula also passes if it does so without parts that its training rows cannot tell from noise.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.measures import Measures
+from hgsfi_dist.data.measures import LARGEST, Measures
 from hgsfi_dist.data.problems import Truth
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats, Forest, Tree, apply, constant, flatten, free_constants, nest
@@ -21,16 +25,23 @@ from hgsfi_dist.expression.values import freed_for, values_of
 from hgsfi_dist.kernels.fits import LmSettings, fit_forest
 from hgsfi_dist.kernels.predict import jacobian, predict
 from hgsfi_dist.kernels.rows import Rows
+from hgsfi_dist.scoring.pruning import pruning_steps
 
 _LEAST_R2 = 0.99
 _THESIS_R2 = 0.999999
 _EXTENSION = 0.25
+_REACH = 10  # far points lie up to this many widths outside a range, or this many times nearer to zero
+_FAR_MATCHES = 0.95  # the share of them that must match; the rest may be lost to rounding
 _POINTS = 128  # within the ranges, and as many again over the extended ranges
 
 # Shares of the truth's size at each point.
 _EQUAL = 1e-8
 _NEGLIGIBLE = 1e-6
 _VANISHED = 1e-7
+
+# Shares of the target's root mean square.
+_SINGLE_PRECISION = 1e-6  # what a search in float32 leaves of a term that should be zero
+_NEAR = 1e-4  # without noise, a formula that is farther from the truth is not pruned
 
 _REFIT = LmSettings(
     max_iterations=200,
@@ -45,7 +56,7 @@ _REFIT = LmSettings(
 
 class Verdict(NamedTuple):
     correct: bool
-    thesis_correct: bool  # by the thesis's own rules: R² above 0.999999, and a constant term forgiven
+    thesis_correct: bool  # by the thesis's own rules: R² above 0.999999, a constant term forgiven, and no pruning
 
 
 class _Points(NamedTuple):
@@ -53,24 +64,42 @@ class _Points(NamedTuple):
 
     within: Dataset
     extended: Dataset  # includes those within the ranges
+    truth: Truth
     own: Dataset  # the run's rows: a grid can hold the one point where a protected formula is wrong
 
 
 def judge(tree: Tree, truth: Truth, clean: Dataset | None = None, observed: Dataset | None = None) -> Verdict:
-    """`clean` holds the rows that the formula was fitted on, without their noise; by default, fresh ones."""
+    """`observed` holds the rows that the formula was fitted on, and `clean` the same without their noise.
+
+    By default they are fresh rows with no noise.
+    """
     within, extended, typical = _fresh_points(truth)
-    clean = within if clean is None else clean
+    clean = replace(within, weights=None) if clean is None else clean
     r2 = Measures(predict(tree, clean.inputs), clean.target).r2
     if not r2 > _LEAST_R2:
         return Verdict(False, False)
-    points = _Points(within, extended, _relative(clean, typical))
+    points = _Points(within, extended, truth, _relative(clean, typical))
     with np.errstate(all="ignore"):
-        correct = _is_equal(tree, points)
+        correct = _is_equal(tree, points) and _holds_far_away(tree, truth)
         if not correct:
             tree = freed_for(tree, extended.inputs)
             correct = _has_true_form(tree, points, forgive_offset=False)
-        close = r2 > _THESIS_R2
-        return Verdict(correct, close and (correct or _has_true_form(tree, points, forgive_offset=True)))
+        by_thesis = r2 > _THESIS_R2 and (correct or _has_true_form(tree, points, forgive_offset=True))
+        if not correct:
+            forms = _pruned(tree, truth, observed or clean)
+            correct = any(_has_true_form(form, points, forgive_offset=False) for form in forms)
+        return Verdict(correct, by_thesis)
+
+
+def _pruned(tree: Tree, truth: Truth, rows: Dataset) -> Iterator[Tree]:
+    """The truth tells the pruning only how much noise there is, and spares it formulas that miss by more."""
+    exact = values_of(truth.tree, rows.inputs)
+    noise, miss, size = (
+        float(np.average(values**2, weights=rows.weights))
+        for values in (rows.target - exact, predict(tree, rows.inputs) - exact, exact)
+    )
+    if miss <= noise + _NEAR**2 * size:
+        yield from pruning_steps(tree, rows, noise, _SINGLE_PRECISION**2 * size)
 
 
 @lru_cache(maxsize=256)
@@ -85,6 +114,37 @@ def _fresh_points(truth: Truth) -> tuple[Dataset, Dataset, float]:
     points = Dataset(truth.names, inputs[finite], values[finite])
     within = points.take(np.arange(finite[:_POINTS].sum()))
     return _relative(within, typical), _relative(points, small), typical
+
+
+@lru_cache(maxsize=256)
+def _far_points(truth: Truth) -> Dataset:
+    """Each input lies below, within or above its range. None takes a sign that its range lacks."""
+    random = np.random.default_rng(0)
+    below = tuple((low / _REACH if low >= 0 else low - _REACH * (high - low), low) for low, high in truth.ranges)
+    above = tuple((high, high / _REACH if high <= 0 else high + _REACH * (high - low)) for low, high in truth.ranges)
+    positive = tuple(name for name, (low, _) in zip(truth.names, truth.ranges, strict=True) if low > 0)
+    regions = replace(truth, ranges=below, log_uniform=positive), truth, replace(truth, ranges=above)
+    draws = [region.draw(_POINTS, random) for region in regions]
+    inputs = np.choose(random.integers(len(draws), size=draws[0].shape), draws)
+    values = values_of(truth.tree, inputs)
+    points = Dataset(truth.names, inputs, values).take(np.flatnonzero(np.abs(values) < LARGEST))
+    return _relative(points, 1e-3 * _fresh_points(truth)[2])
+
+
+def _holds_far_away(tree: Tree, truth: Truth) -> bool:
+    """A term that is mere rounding within the ranges can grow out there, so it may go first."""
+    if len(tree) <= len(truth.tree) or _mostly_matches(tree, far := _far_points(truth)):
+        return True
+    near = _fresh_points(truth)[1]
+    rounding = _EQUAL**2 * np.average(near.target**2, weights=near.weights)
+    forms = pruning_steps(freed_for(tree, near.inputs), near, 0.0, rounding)
+    return any(_mostly_matches(form, far) for form in forms)
+
+
+def _mostly_matches(tree: Tree, far: Dataset) -> bool:
+    """Points where the formula is undefined say nothing: log(a) - log(b) has a smaller domain than log(a/b)."""
+    far = far.take(np.flatnonzero(np.isfinite(predict(tree, far.inputs))))
+    return bool((_errors(tree, far) <= _NEGLIGIBLE).sum() >= _FAR_MATCHES * len(far))
 
 
 def _relative(data: Dataset, floor: float) -> Dataset:
@@ -111,7 +171,7 @@ def _has_true_form(tree: Tree, points: _Points, forgive_offset: bool) -> bool:
     if not _largest_error(refitted, within) <= _NEGLIGIBLE:
         return False
     refitted = _refit(refitted, points.extended)
-    if not _is_equal(refitted, points):
+    if not (_is_equal(refitted, points) and _holds_far_away(refitted, points.truth)):
         return False
     before, after = (_effects(version, within, forgive_offset) for version in (tree, refitted))
     return not _something_vanished(before, after, _largest_error(refitted, within))
@@ -126,8 +186,12 @@ def _root_weights(data: Dataset) -> Floats:
     return np.sqrt(data.weights)
 
 
+def _errors(tree: Tree, data: Dataset) -> Floats:
+    return np.abs(predict(tree, data.inputs) - data.target) * _root_weights(data)
+
+
 def _largest_error(tree: Tree, data: Dataset) -> float:
-    return float((np.abs(predict(tree, data.inputs) - data.target) * _root_weights(data)).max(initial=0))
+    return float(_errors(tree, data).max(initial=0))
 
 
 def _effects(tree: Tree, data: Dataset, forgive_offset: bool) -> Floats:

@@ -138,7 +138,7 @@ def test_time_stops_the_trees_and_their_count_replays_the_run(name):
 
 def test_a_regressor_gets_its_parameters_and_the_folds_of_the_searches():
     problem = TableProblem(name="table", train=(data := table("a*b")), in_suite=False, merged=True, folds=5)
-    row = run(problem, "sklearn.svm.SVR", {"regressor.parameters": ["C=30", "kernel=poly"]})
+    row = run(problem, "sklearn.svm.SVR", {"regressor.parameters": ["C: 30", "kernel: poly"]})
     folds = PredefinedSplit(problem.fold_of_rows)
     predicted = cross_val_predict(SVR(C=30, kernel="poly"), data.inputs, data.target, cv=folds)
     assert row.held_out_r2 == pytest.approx(r2_score(data.target, predicted))
@@ -163,9 +163,9 @@ def test_parameters_are_part_of_the_identity_but_their_spelling_is_not():
     def run_id(parameters):
         return Cell(PLANE, method, method.settings.from_keys({"regressor.parameters": parameters})).run_id(0)
 
-    spelled = run_id(["shrinking=false", "C = 1e1", "kernel='rbf'"])
+    spelled = run_id(["shrinking: false", "C: 1e1", "kernel: 'rbf'"])
     assert spelled == run_id({"C": 10.0, "kernel": "rbf", "shrinking": False})
-    assert len({spelled, run_id([]), run_id(["C=2"])}) == 3
+    assert len({spelled, run_id([]), run_id(["C: 2"])}) == 3
 
 
 @pytest.mark.parametrize(
@@ -174,11 +174,11 @@ def test_parameters_are_part_of_the_identity_but_their_spelling_is_not():
         ("sklearn.svm.SVRR", [], "did you mean SVR"),
         ("sklearn.svm.SVC", [], "not a scikit-learn regressor"),
         ("sklearn.svm", [], "named by its class"),
-        ("sklearn.svm.SVR", ["c=1"], "unexpected keyword argument 'c'"),
-        ("sklearn.svm.SVR", ["C=-1"], "'C' parameter of SVR must be"),
-        ("sklearn.svm.SVR", ["C=float(2)"], r"Got 'float\(2\)'"),
-        ("sklearn.svm.SVR", ["C"], "such as C=10"),
-        ("sklearn.svm.SVR", ["C=1", "C=2"], "twice"),
+        ("sklearn.svm.SVR", ["c: 1"], "unexpected keyword argument 'c'"),
+        ("sklearn.svm.SVR", ["C: -1"], "'C' parameter of SVR must be"),
+        ("sklearn.svm.SVR", ["C: float(2)"], r"Got 'float\(2\)'"),
+        ("sklearn.svm.SVR", ["C"], "such as C: 10"),
+        ("sklearn.svm.SVR", ["C: 1", "C: 2"], "twice"),
         ("sklearn.ensemble.VotingRegressor", [], "estimators"),
     ],
 )

@@ -1,9 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.problems import Truth
+from hgsfi_dist.data.disturbance import Disturbance
+from hgsfi_dist.data.problems import GeneratedProblem, Truth
 from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.tree import Forest
+from hgsfi_dist.expression.values import freed_for
+from hgsfi_dist.kernels.fits import LmSettings, fit_forest
+from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.planning.suites import load_problems
 from hgsfi_dist.scoring.judge import judge
 from tests.naive import evaluate
@@ -57,6 +64,7 @@ GROWTH = truth_of("exp(x) + x", x=(0, 99))
         (ARRHENIUS, "exp(29.9 - 8990/t)"),
         (SNELL, "0.99*arcsin(1.002*n*sin(a))"),
         (LINE, "2.31*x + 1e-9*sin(x)"),  # junk that was negligible already
+        (LINE, "2.3*x + 1e-17*exp(3*x)"),  # though not far outside the range
         (truth_of("(x + 1)**2", x=(0, 3)), "(x + 1.01)*(x + 0.98)"),
     ],
 )
@@ -132,3 +140,73 @@ def test_every_truth_is_correct_with_a_noisy_scale_and_wrong_with_junk(suite):
         junk = 1e-3 * float(np.median(np.abs(rows.target)))
         assert verdict(f"1.0003*({truth.formula})", truth, rows).correct, problem.name
         assert not verdict(f"{truth.formula} + {junk}*cos(7*{truth.names[0]})", truth, rows).correct, problem.name
+
+
+def noisy_verdict(formula, truth, seed=0, fit=False, points=200):
+    sample = GeneratedProblem(name="law", truth=truth, points=points).sample(seed, Disturbance(0.01))
+    rows, tree = sample.train, parse(formula, truth.names)
+    if fit:
+        forest, settings = Forest.of([freed_for(tree, rows.inputs)]), LmSettings(absolute_tolerance=0.0)
+        tree = fit_forest(forest, Rows.of(rows.inputs, rows.target, None), settings).forest.tree(0)
+    return judge(tree, truth, replace(rows, target=sample.clean_target), rows).correct
+
+
+PRODUCT = truth_of("a*b/(1 + a)", a=(1, 5), b=(1, 5))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "1*a*b/(1 + a) + 0.01",
+        "1*a*(b + 0.01)/(1 + a) + 0.01",
+        "1*a*b/(1 + a)*exp(0.01*b)",
+        "1*a*b/(1 + a + 0.01*b) + 0.01*sin(a) + 0.01*b**2",
+    ],
+)
+def test_parts_that_only_fit_the_noise_are_pruned(formula):
+    assert all(noisy_verdict(formula, PRODUCT, seed, fit=True) for seed in range(10))
+    assert not verdict(formula, PRODUCT).correct
+
+
+@pytest.mark.parametrize("extra", ["0.02", "0.01*sin(3*a)", "0.001*b**3"])
+def test_an_extra_term_that_stands_out_from_the_noise_stays(extra):
+    assert not noisy_verdict(f"a*b/(1 + a) + {extra}", PRODUCT)
+    assert noisy_verdict(f"a*b/(1 + a) + 0.1*{extra}", PRODUCT)
+
+
+def test_more_rows_show_a_smaller_term():
+    formula = "a*b/(1 + a) + 0.003*sin(3*a)"
+    assert [noisy_verdict(formula, PRODUCT, points=points) for points in (200, 20_000)] == [True, False]
+
+
+def test_terms_too_small_alone_are_not_pruned_together():
+    waves = [f" + 0.007*sin({k}*a)" for k in range(3, 15, 2)]
+    assert all(noisy_verdict(f"a*b/(1 + a){wave}", PRODUCT) for wave in waves)
+    assert not noisy_verdict(f"a*b/(1 + a){''.join(waves)}", PRODUCT)
+
+
+@pytest.mark.parametrize(
+    ("truth", "formula"),
+    [
+        (truth_of("a*b + 0.001*a", a=(1, 5), b=(1, 5)), "1*a*b"),
+        (truth_of("a*b + 0.001*a", a=(1, 5), b=(1, 5)), "1*a*b + 0.001*b + 0.001"),
+        (truth_of("m/sqrt(1 - v**2/100)", m=(1, 5), v=(1, 2)), "1*m + 0.005*m*v**2 + 0.001"),
+        (SINE, "1*x - 0.16*x**3 + 0.008*x**5 + 0.001"),
+    ],
+)
+def test_noise_excuses_no_missing_term_and_no_approximation(truth, formula):
+    assert not any(noisy_verdict(formula, truth, seed, fit=True) for seed in range(10))
+
+
+def test_a_true_term_that_is_lost_in_the_noise_does_not_count_against_a_formula():
+    assert noisy_verdict("a*b + 0.001*a", truth_of("a*b + 0.001*a", a=(1, 5), b=(1, 5)))
+
+
+def test_a_series_that_is_exact_within_the_ranges_is_not_correct():
+    """Einstein's heat capacity against its series in 1/T, which gets better as the range is extended upward."""
+    truth = truth_of("exp(1/t)/(t*(exp(1/t) - 1))**2", t=(0.8, 5))
+    series = "1 - 1/t**2/12 + 1/t**4/240 - 1/t**6/6048 + 1/t**8/172800 - 1/t**10/5322240"
+    t = {"t": np.linspace(0.8, 6.05)}
+    assert np.abs(evaluate(series, t) / evaluate(truth.formula, t) - 1).max() < 1e-7
+    assert verdict(series, truth) == (False, False)
+    assert verdict("1/(2*t*sinh(0.5/t))**2 + 0.5 - 0.25*sin(t)**2 - 0.25*cos(t)**2 - 0.25", truth).correct

@@ -7,7 +7,7 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.tree import Tree, apply, constant, flatten
+from hgsfi_dist.expression.tree import Expr, Tree, apply, constant, flatten
 from hgsfi_dist.kernels import predict
 from hgsfi_dist.methods.fronts import best_at_each_size
 from hgsfi_dist.methods.meter import Meter, Milestone
@@ -69,19 +69,22 @@ class _Run:
             self.stop_reason, self.cpu_seconds = reason, time.thread_time()
             raise Stopped
 
-    @np.errstate(all="ignore")
     def scaled(self, model: Candidate) -> Tree | None:
-        """Operon scores a tree by its best linear scaling, which is thus part of the model."""
-        expr, data = self._algorithm.expression(model.tree), self._data
-        values = predict.predict(flatten(expr), data.inputs)
-        middle, level = (np.average(column, weights=data.weights) for column in (values, data.target))
-        spread = np.average((values - middle) ** 2, weights=data.weights)
-        if not np.isfinite(spread):
-            return None
-        if spread <= _EXACT * middle**2:
-            return flatten(constant(level))
-        slope = np.average((values - middle) * (data.target - level), weights=data.weights) / spread
-        return flatten(apply(Op.ADD, apply(Op.MUL, constant(slope), expr), constant(level - slope * middle)))
+        return linearly_scaled(self._algorithm.expression(model.tree), self._data)
+
+
+@np.errstate(all="ignore")
+def linearly_scaled(expr: Expr, data: Dataset) -> Tree | None:
+    """Operon scores a tree by its best linear scaling, which is thus part of the model."""
+    values = predict.predict(flatten(expr), data.inputs)
+    middle, level = (np.average(column, weights=data.weights) for column in (values, data.target))
+    spread = np.average((values - middle) ** 2, weights=data.weights)
+    if not np.isfinite(spread):
+        return None
+    if spread <= _EXACT * middle**2:
+        return flatten(constant(level))
+    slope = np.average((values - middle) * (data.target - level), weights=data.weights) / spread
+    return flatten(apply(Op.ADD, apply(Op.MUL, constant(slope), expr), constant(level - slope * middle)))
 
 
 def _unweighted(data: Dataset) -> Dataset:

@@ -8,7 +8,7 @@ from typing import Any
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.settings import Settings, setting, setting_by_column
 
-_ENTRY = re.compile(r"\s*([A-Za-z_]\w*)\s*[=:]\s*(\S.*?)\s*", re.DOTALL)
+_ENTRY = re.compile(r"\s*([A-Za-z_]\w*)\s*:\s*(\S.*?)\s*", re.DOTALL)
 _WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -36,21 +36,21 @@ class BoostingSettings(Settings):
 @dataclass(frozen=True)
 class ImportedSettings(Settings):
     parameters: tuple[str, ...] = setting_by_column(
-        "regressor.parameters", "What its class is called with, such as [C=10,kernel=linear]"
+        "regressor.parameters", "What its class is called with, such as {C: 10, kernel: linear}"
     )
     standardise: bool = setting(False, "regressor.standardise", "Give it inputs and a target of mean 0 and variance 1")
 
     def __post_init__(self) -> None:
         """Neither order nor spelling makes another setting."""
         super().__post_init__()
-        entries = tuple(f"{name}={value!r}" for name, value in sorted(self.arguments().items()))
+        entries = tuple(f"{name}: {value!r}" for name, value in sorted(self.arguments().items()))
         object.__setattr__(self, "parameters", entries)
 
     def arguments(self) -> dict[str, Any]:
         found = {}
         for entry in self.parameters:
             if not (parts := _ENTRY.fullmatch(entry)):
-                raise InputError(f"regressor.parameters holds entries such as C=10, not {entry!r}")
+                raise InputError(f"regressor.parameters holds entries such as C: 10, not {entry!r}")
             if parts[1] in found:
                 raise InputError(f"regressor.parameters gives {parts[1]} twice")
             found[parts[1]] = _value(parts[2])
