@@ -9,12 +9,14 @@ __all__ = [
     "FormulaComparison",
     "FormulaFit",
     "InputError",
+    "Interval",
     "Report",
     "SymbolicRegressor",
     "fit_formula",
     "load_model",
     "load_results",
     "read_table",
+    "run_batch",
 ]
 
 if TYPE_CHECKING:
@@ -25,7 +27,9 @@ if TYPE_CHECKING:
     from hgsfi_dist.formula_fits.comparison import FormulaComparison
     from hgsfi_dist.formula_fits.result import FormulaFit
     from hgsfi_dist.loading import load_results
+    from hgsfi_dist.running.calling import run_batch
     from hgsfi_dist.stored_model import load_model
+    from hgsfi_dist.tuning.options import Interval
 else:
     # Each is imported at its first use, because scikit-learn, Numba and pandas are slow to import.
     _HOMES = {
@@ -37,6 +41,8 @@ else:
         "load_model": "stored_model",
         "load_results": "loading",
         "read_table": "data.reading.frame",
+        "run_batch": "running.calling",
+        "Interval": "tuning.options",
     }
 
     def __getattr__(name):

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from hgsfi_dist.cli.values import parse_values, whole_names
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.planning.configs import find_file, read_sweep
-from hgsfi_dist.planning.job import Job, plan_job
+from hgsfi_dist.planning.job import Job
 from hgsfi_dist.planning.options import COMMON, UNSWEPT, CommandOptions, unknown
-from hgsfi_dist.running.keys import full_key, spec_of, with_whole_mappings
+from hgsfi_dist.running.keys import full_key, spec_of
+from hgsfi_dist.running.study import Study, plan_study, stored_sweep, varies
+from hgsfi_dist.running.values import read_values, whole_names
 from hgsfi_dist.settings import Settings, Spec
 
 
@@ -43,39 +43,27 @@ def command_options(words: Iterable[str]) -> CommandOptions:
     return CommandOptions.from_keys({key: single_value(specs[key], texts[key]) for key in specs.keys() & texts})
 
 
+def study_of(
+    words: Sequence[str], multirun: bool = False, config_dir: Path | None = None, command: Sequence[str] = ()
+) -> Study:
+    filed = stored_sweep(command_options(words).sweep, config_dir)
+    texts = filed | {key: text for key, text in assignments(words).items() if key not in CommandOptions.specs()}
+    methods = read_values("method", texts["method"], COMMON["method"]) if "method" in texts else []
+    choices = {key: read_values(key, text, spec_of(key, methods)) for key, text in texts.items()}
+    for key, values in choices.items():
+        if varies(values) and not (multirun or "tune.runs" in texts or key in filed or key in UNSWEPT):
+            raise InputError(f"{key}={texts[key]} is a sweep; add -m to run all its values")
+    return plan_study(choices, config_dir, command, whole_names)
+
+
 def job_of(
     words: Sequence[str], multirun: bool = False, config_dir: Path | None = None, command: Sequence[str] = ()
 ) -> Job:
-    sweep_file = command_options(words).sweep
-    filed = read_sweep(find_file("sweep", sweep_file, config_dir)) if sweep_file else {}
-    texts = filed | {key: text for key, text in assignments(words).items() if key not in CommandOptions.specs()}
-    methods = _values("method", texts["method"], COMMON["method"]) if "method" in texts else []
-    choices = {key: _values(key, text, spec_of(key, methods)) for key, text in texts.items()}
-    for key, values in choices.items():
-        if _varies(values) and not (multirun or key in filed or key in UNSWEPT):
-            raise InputError(f"{key}={texts[key]} is a sweep; add -m to run all its values")
-    choices = with_whole_mappings(choices, methods)
-    settings = {key: values[0] for key, values in choices.items() if not _varies(values)}
-    sweep = {key: values for key, values in choices.items() if key not in settings}
-    return plan_job(settings, sweep, config_dir, command, whole_names)
-
-
-def _varies(values: Sequence[Any]) -> bool:
-    return any(value != values[0] for value in values[1:])
-
-
-def _values(key: str, text: str, spec: Spec | None) -> list[Any]:
-    try:
-        values = parse_values(text, spec)
-    except InputError as error:
-        raise InputError(f"cannot read {key}={text}: {error}") from None
-    if not values:
-        raise InputError(f"{key}={text} has no values")
-    return values
+    return study_of(words, multirun, config_dir, command).job
 
 
 def single_value(spec: Spec, text: str) -> Any:
-    first, *others = _values(spec.rule.key, text, spec)
+    first, *others = read_values(spec.rule.key, text, spec)
     if others:
         raise InputError(f"{spec.rule.key} takes one value, not {text}")
     return spec.checked(first)

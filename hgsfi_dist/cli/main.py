@@ -18,7 +18,7 @@ from hgsfi_dist.batch.options import OBJECTS_BETWEEN_COLLECTIONS
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.text import printable
 
-_SUBCOMMANDS = ("export", "fit", "predict", "replay", "report")
+_SUBCOMMANDS = ("export", "fit", "predict", "replay", "report", "status")
 _REFUSED = 2
 
 
@@ -48,8 +48,11 @@ class _Flags(ArgumentParser):
 
 
 def _batch_or_help(arguments: list[str]) -> int:
-    from hgsfi_dist.cli import manual, overview
-    from hgsfi_dist.cli.arguments import command_options, job_of
+    from hgsfi_dist.cli import manual
+    from hgsfi_dist.cli.arguments import command_options, study_of
+    from hgsfi_dist.running.keys import PROGRAM
+    from hgsfi_dist.running.overview import print_skipped_rows
+    from hgsfi_dist.running.study import print_study
 
     parser = _Flags(add_help=False, allow_abbrev=False)
     parser.add_argument("words", nargs="*")
@@ -61,15 +64,14 @@ def _batch_or_help(arguments: list[str]) -> int:
     if flags.help or not arguments:
         print(manual.full_help() if flags.help else manual.short_help())
         return 0
-    command = ["python", "-m", "hgsfi_dist", *arguments]
-    job = job_of(flags.words, flags.multirun, flags.config_dir, command)
-    overview.print_skipped_rows(job)
+    study = study_of(flags.words, flags.multirun, flags.config_dir, [*PROGRAM, *arguments])
+    print_skipped_rows(study.job)
     if flags.dry_run or command_options(flags.words).dry_run:
-        overview.print_plan(job.plan)
+        print_study(study)
         return 0
 
-    from hgsfi_dist.cli.running import run_job
+    from hgsfi_dist.cli.running import run_study
 
     # Python's last garbage collections would walk all of pandas and Ray, for half a second.
     atexit.register(gc.freeze)
-    return run_job(job)
+    return run_study(study)

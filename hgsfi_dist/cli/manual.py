@@ -5,16 +5,18 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.batch.plan import MAX_CELLS, MAX_RUNS
 from hgsfi_dist.data.reading.settings import MAX_TABLES, TableSettings
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
+from hgsfi_dist.methods.regressors.settings import ImportedSettings
 from hgsfi_dist.planning.cells import SUITE_SECONDS
 from hgsfi_dist.planning.configs import built_in, suite_description
 from hgsfi_dist.planning.options import COMMON, BatchOptions, CommandOptions
 from hgsfi_dist.settings import TABLE_SECONDS, Spec
+from hgsfi_dist.text import spelled
+from hgsfi_dist.tuning.options import TuneOptions
 
 _USAGE = """\
 Symbolic regression: find the formula behind a table, once or thousands of times.
@@ -23,10 +25,13 @@ Symbolic regression: find the formula behind a table, once or thousands of times
   hgsfi +suite=koza_table3 runs=30                       reproduce the thesis's tables
   hgsfi data.path=pump.csv data.target=flow              find a formula for your own table
   hgsfi -m +suite=thesis ga.mutation_rate=0.01,0.1       sweep any setting
+  hgsfi +suite=thesis 'ga.mutation_rate=interval(0,0.3)' tune.runs=2000
+                                                         search for the best settings
   hgsfi fit "a*exp(b*x)" data.path=t.csv data.target=y   fit the constants of your formula
   hgsfi predict FOLDER new.csv --out predicted.csv       apply the formula that was found to new rows
   hgsfi export FOLDER --to python                        print it as Python, C or LaTeX
   hgsfi replay FOLDER RUN_ID                             run a stored run again
+  hgsfi status FOLDER                                    show a running or stopped batch
   hgsfi report FOLDER...                                 report on stored batches
 
 Options:
@@ -54,6 +59,7 @@ Give a setting on the command line as `key=value`. This page is made from the co
 | A sweep, with `-m` | `seed=1,2,3`, `'noise=range(0,0.1,0.02)'`, `'primitives=[+,*],[+,sin]'` |
 | A sweep in another order | `'seed=sort(range(20,45,10),reverse=true)'`, `'seed=shuffle(1,2,3)'` |
 | A sweep over paths, columns or templates | `'data.target=choice(flow,power)'`, since a name may hold commas |
+| An interval to [tune](tuning.md) | `'ga.crossover_rate=interval(0.3,1)'`, `'lm.damping=tag(log,interval(1e-6,1))'` |
 | A stored sweep | `+sweep=mutation_by_crossover`, or your own YAML file like those in `conf/sweep/` |
 
 The command line beats a sweep file, which beats the problem, which beats the suite. A key that no selected
@@ -90,7 +96,7 @@ def full_help() -> str:
         lines.append(f"\n{title.replace('`', '')}:")
         for key, spec in specs.items():
             choices = f" ({' '.join(spec.rule.choices)})" if spec.rule.choices else ""
-            lines.append(f"  {f'{key}={as_typed(spec.default)}':<34} {spec.rule.meaning}{choices}")
+            lines.append(f"  {f'{key}={spelled(spec.default)}':<34} {spec.rule.meaning}{choices}")
     return "\n".join(lines)
 
 
@@ -100,26 +106,19 @@ def settings_page() -> str:
         lines += [f"## {title}", "", "| Key | Default | Values | Meaning |", "|---|---|---|---|"]
         for key, spec in specs.items():
             meaning = spec.rule.meaning.replace("*", r"\*")
-            lines.append(f"| `{key}` | `{as_typed(spec.default)}` | {_allowed(spec)} | {meaning} |")
+            lines.append(f"| `{key}` | `{spelled(spec.default)}` | {_allowed(spec)} | {meaning} |")
         lines.append("")
     return "\n".join(lines)
-
-
-def as_typed(value: Any) -> str:
-    """A value as the command line takes it."""
-    if isinstance(value, tuple):
-        return f"[{','.join(value)}]"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "null" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
 
 
 def _sections() -> Iterator[tuple[str, dict[str, Spec]]]:
     yield "The batch", BatchOptions.specs() | CommandOptions.specs() | ClusterOptions.specs()
     yield "Every run", COMMON
+    yield "Tuning", TuneOptions.specs()
     yield "Your own table", TableSettings.specs()
     for name in BUILT_IN:
         yield f"`method={name}`", find_method(name).settings.specs()
+    yield "`method=package.Regressor`", ImportedSettings.specs()
 
 
 def _allowed(spec: Spec) -> str:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hgsfi_dist.cli.progress import say
 from hgsfi_dist.cli.stored_answer import answer_parser, stored_answer
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.running.progress import say
 from hgsfi_dist.text import counted
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from hgsfi_dist.data.names import listed
 from hgsfi_dist.data.user_table import UserTable
 from hgsfi_dist.expression.export import to_spreadsheet
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.tree import Floats, Tree
+from hgsfi_dist.expression.tree import Tree
+from hgsfi_dist.running.predictions import precision_column
 from hgsfi_dist.text import counted, printable
 
 _SPREADSHEET_CHARACTERS = 8192  # Excel's limit on a formula
@@ -33,16 +34,6 @@ def spreadsheet_lines(tree: Tree, table: UserTable) -> Iterator[str]:
         yield "It is too long for a spreadsheet cell."
     else:
         yield from (f"As a spreadsheet formula, for row {row} of your table:", "", f"  {spreadsheet}")
-
-
-def precision_column(table: UserTable) -> Iterator[tuple[str, str, Floats]]:
-    """The name, role and values of the weights or of σ, if the table has either."""
-    if table.weights_column is not None:
-        yield table.weights_column, "weights", table.data.precisions
-    if table.sigma_column is not None:
-        # The round trip through 1/σ² can change the last digit.
-        sigmas = table.data.precisions**-0.5
-        yield table.sigma_column, "standard deviations", np.char.mod("%.15g", sigmas).astype(float)
 
 
 def columns_table(table: UserTable, tree: Tree, refitted: bool = False) -> Table:

@@ -1,7 +1,7 @@
 """Which setting a key means."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, product
+from itertools import product
 from typing import Any
 
 from hgsfi_dist.batch.plan import check_size
@@ -11,44 +11,44 @@ from hgsfi_dist.methods.registry import BUILT_IN, find_method
 from hgsfi_dist.planning.options import COMMON, UNSWEPT
 from hgsfi_dist.planning.suites import Choices
 from hgsfi_dist.settings import Spec
+from hgsfi_dist.tuning.options import TuneOptions
+from hgsfi_dist.tuning.space import entry_of
 
-_OF_NO_METHOD = COMMON | UNSWEPT | TableSettings.specs()
+PROGRAM = ("python", "-m", "hgsfi_dist")  # how a stored command begins
+OF_NO_METHOD = COMMON | UNSWEPT | TableSettings.specs() | TuneOptions.specs()
 
 
 def full_key(key: str, value: Any) -> str:
     """`units=header` says where the file states its units, which is the reader's business."""
-    return "data.units" if key == "units" and value in ("header", "row") else key
+    return "data.units" if key == "units" and isinstance(value, str) and value in ("header", "row") else key
 
 
 def spec_of(key: str, methods: Sequence[str]) -> Spec | None:
-    """The suite may choose the method, so a key that no named method has is sought among the built-in ones."""
-    owners = chain([_OF_NO_METHOD], (find_method(name).settings.specs() for name in (*methods, *BUILT_IN)))
-    if spec := next((specs[key] for specs in owners if key in specs), None):
-        return spec
-    whole = _mapping_of(key, methods)
-    return whole and whole._replace(kind=str, optional=True, rule=whole.rule._replace(key=key, by_column=False))
+    """The suite may choose the method, so a key that no named method has is sought among the built-in ones.
+
+    An entry of a mapping, such as `units.speed`, has the mapping's spec, but as text.
+    """
+    if key in OF_NO_METHOD:
+        return OF_NO_METHOD[key]
+    for name in (*methods, *BUILT_IN):
+        specs = find_method(name).settings.specs()
+        if key in specs:
+            return specs[key]
+        if entry := entry_of(key, specs):
+            return specs[entry[0]]._replace(kind=str)
+    return None
 
 
-def _mapping_of(key: str, methods: Sequence[str]) -> Spec | None:
-    """For `units.speed`, the setting `units`."""
-    name, _, column = key.partition(".")
-    spec = spec_of(name, methods) if column else None
-    return spec if spec and spec.rule.by_column else None
-
-
-def with_whole_mappings(choices: Choices, methods: Sequence[str]) -> Choices:
+def with_whole_mappings(choices: Choices) -> Choices:
     """A key such as `units.speed` becomes an entry of its mapping, and beats the entry that is there."""
-    merged = {key: values for key, values in choices.items() if not _mapping_of(key, methods)}
-    for key in [key for key in choices if key not in merged]:
-        name, _, column = key.partition(".")
-        mappings = merged.get(name, [{}])
+    merged = dict(choices)
+    for key in choices:
+        spec = spec_of(key, choices.get("method", []))
+        if not spec or (name := spec.rule.key) == key:
+            continue
+        mappings, texts = merged.get(name, [{}]), merged.pop(key)
         if not all(isinstance(mapping, Mapping) for mapping in mappings):
-            raise InputError(f"{name} must be a mapping by column")
-        check_size(len(mappings) * len(choices[key]), 0)
-        merged[name] = [_with(mapping, column, text) for mapping, text in product(mappings, choices[key])]
+            raise InputError(f"to add {key}, write {name} as a mapping: {{name: value, ...}}")
+        check_size(len(mappings) * len(texts), 0)
+        merged[name] = [{**mapping, key[len(name) + 1 :]: text} for mapping, text in product(mappings, texts)]
     return merged
-
-
-def _with(mapping: Mapping[str, Any], column: str, text: Any) -> dict[str, Any]:
-    """A null leaves the column out."""
-    return {name: entry for name, entry in {**mapping, column: text}.items() if entry is not None}

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hgsfi_dist.cli import arguments
 from hgsfi_dist.cli.arguments import assignments, job_of, single_value
-from hgsfi_dist.cli.manual import as_typed
-from hgsfi_dist.cli.values import parse_values
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
+from hgsfi_dist.running import study
+from hgsfi_dist.running.values import parse_values, written
 
 SPECS = FrontierSettings.specs()
 CONSTRAINTS = ("increasing(conc)", "between(0, 1)", "at(conc=0, T=1) == 0", "domain(conc, 0, 50)")
@@ -26,7 +25,7 @@ def read(monkeypatch):
         choices = {key: [value] for key, value in settings.items()} | sweep
         return {key: list(map(SPECS[key].checked, values)) for key, values in choices.items()}
 
-    monkeypatch.setattr(arguments, "plan_job", checked)
+    monkeypatch.setattr(study, "plan_job", checked)
     return job_of
 
 
@@ -63,7 +62,7 @@ def read(monkeypatch):
 def test_what_the_user_knows_arrives_intact(read, word, value, multirun):
     ((key, values),) = read([word], multirun).items()
     assert values == [SPECS[key].checked(value)]
-    assert single_value(SPECS[key], as_typed(values[0])) == values[0] or "a, b: c" in word
+    assert single_value(SPECS[key], written([value], SPECS[key])) == values[0]
 
 
 def test_a_single_unit_beats_the_mapping_and_both_can_be_swept(read):
@@ -72,6 +71,20 @@ def test_a_single_unit_beats_the_mapping_and_both_can_be_swept(read):
     assert read(["units.x=choice(m,ft)", "units.y=J"], True) == {"units": [("x: m", "y: J"), ("x: ft", "y: J")]}
     assert read(["template=choice(null,a*f(x, y))"], True) == {"template": [None, "a*f(x, y)"]}
     assert read(["constraints=[],[between(0, 1)]"], True) == {"constraints": [(), ("between(0, 1)",)]}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["regressor.parameters=[alpha=0.5,hidden_layer_sizes=(5, 3)]"],
+        ["regressor.parameters=alpha=0.5,hidden_layer_sizes=(5, 3)"],
+        ["regressor.parameters={hidden_layer_sizes: (5, 3), alpha: 0.5}"],
+        ["regressor.parameters.hidden_layer_sizes=(5, 3)", "regressor.parameters.alpha=0.5"],
+    ],
+)
+def test_a_regressors_parameters_are_a_mapping_too(words):
+    (cell,) = job_of(["suite=wind_chill", "method=sklearn.neural_network.MLPRegressor", *words]).plan.cells
+    assert cell.settings.arguments() == {"alpha": 0.5, "hidden_layer_sizes": (5, 3)}
 
 
 @pytest.mark.parametrize("place", ["header", "row"])

@@ -8,11 +8,11 @@ import pytest
 
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.cli.arguments import job_of, read_settings
-from hgsfi_dist.cli.overview import unequal_terms
 from hgsfi_dist.data.problems import from_recipe
 from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
+from hgsfi_dist.running.overview import unequal_terms
 from hgsfi_dist.settings import setting
 
 ONE = "+suite=linear_table7 problems=[4.10]"

@@ -9,11 +9,13 @@ import pytest
 from hgsfi_dist.batch.options import Progress
 from hgsfi_dist.cli.arguments import single_value
 from hgsfi_dist.cli.main import main
-from hgsfi_dist.cli.manual import as_typed, settings_page
-from hgsfi_dist.cli.progress import Pace, shown_progress
+from hgsfi_dist.cli.manual import settings_page
 from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.methods.registry import BUILT_IN, find_method
 from hgsfi_dist.planning.options import COMMON, UNSWEPT
+from hgsfi_dist.running.pace import Pace
+from hgsfi_dist.running.progress import shown_progress
+from hgsfi_dist.text import spelled
 
 SPECS = [*COMMON.values(), *UNSWEPT.values(), *TableSettings.specs().values()]
 SPECS += [spec for name in BUILT_IN for spec in find_method(name).settings.specs().values()]
@@ -26,7 +28,7 @@ def test_the_settings_page_equals_the_schema():
 
 def test_every_default_can_be_typed_as_it_is_shown():
     for spec in SPECS:
-        assert single_value(spec, as_typed(spec.default)) == spec.default, spec.rule.key
+        assert single_value(spec, spelled(spec.default)) == spec.default, spec.rule.key
 
 
 def test_no_arguments_lists_the_suites_and_help_lists_every_key(capsys):

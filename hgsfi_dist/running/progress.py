@@ -1,10 +1,10 @@
-"""A batch's progress on standard error: a bar in a terminal, and now and then a plain line elsewhere."""
+"""A batch's progress on standard error: a bar in a terminal or a notebook, and elsewhere a line now and then."""
 
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import timedelta
 from functools import cache
 
 from rich import progress as bars
@@ -12,44 +12,17 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from hgsfi_dist.batch.options import Progress
+from hgsfi_dist.running.pace import Pace
 from hgsfi_dist.text import printable
 
 _SECONDS_BETWEEN_LINES = 5.0
-_RUNS_FOR_A_PACE, _SECONDS_FOR_A_PACE = 20, 3.0
+_SECONDS_BETWEEN_REDRAWS = 0.5
 
 
-def say(line: str) -> None:
+def say(*lines: str) -> None:
     """A closed terminal or pipe must not end a batch."""
     with suppress(OSError):
-        print(printable(line), file=sys.stderr, flush=True)
-
-
-class Pace:
-    """Puts progress into words, with the time left at the pace so far."""
-
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
-        self._started = clock()
-        self._first_end: tuple[float, int] | None = None
-
-    def describe(self, progress: Progress) -> str:
-        parts = [f"{progress.done:,}/{progress.planned:,} runs"]
-        if progress.reused:
-            parts.append(f"{progress.reused:,} already stored")
-        if progress.failed:
-            parts.append(f"{progress.failed:,} failed")
-        ended, left = progress.done - progress.reused, progress.planned - progress.done
-        if ended and left and (pace := self._seconds_per_run(ended)) is not None:
-            parts.append(f"{timedelta(seconds=round(left * pace))} left")
-        return ", ".join(parts)
-
-    def _seconds_per_run(self, ended: int) -> float | None:
-        now = self._clock()
-        self._first_end = since, before = self._first_end or (now, ended)
-        # Starting and compiling happen once, so they are left out as soon as enough runs allow it.
-        if ended - before >= _RUNS_FOR_A_PACE:
-            return (now - since) / (ended - before)
-        return (now - self._started) / ended if now - since >= _SECONDS_FOR_A_PACE else None
+        print("\n".join(map(printable, lines)), file=sys.stderr, flush=True)
 
 
 Show = Callable[[Progress], None]
@@ -64,6 +37,8 @@ def shown_progress(title: str) -> Iterator[Show]:
         def display() -> Show:
             say(title)
             console = Console(stderr=True)
+            if console.is_jupyter:
+                return stack.enter_context(_notebook_bar())
             in_terminal = console.is_interactive and sys.stderr.isatty()
             return stack.enter_context(_bar(console)) if in_terminal else _Lines().show
 
@@ -95,6 +70,24 @@ def _bar(console: Console) -> Iterator[Show]:
     finally:
         with suppress(OSError):
             bar.stop()
+
+
+@contextmanager
+def _notebook_bar() -> Iterator[Show]:
+    # Without ipywidgets it draws in text, which needs no warning.
+    with warnings.catch_warnings(action="ignore"):
+        from tqdm.auto import tqdm
+
+    pace, layout = Pace(), "{elapsed} {bar} {desc}"
+    with tqdm(total=1, bar_format=layout, miniters=0, mininterval=_SECONDS_BETWEEN_REDRAWS) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.total = progress.planned
+            best = progress.best if progress.done < progress.planned else ""
+            bar.set_description_str(printable(". ".join(filter(None, (pace.describe(progress), best)))), refresh=False)
+            bar.update(progress.done - bar.n)
+
+        yield show
 
 
 class _Lines:

@@ -11,34 +11,73 @@ problem 4.10 as 4.1, expand `${...}`, and refuse spaces, brackets and accents.
 import math
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from hgsfi_dist.batch.plan import MAX_CELLS
 from hgsfi_dist.data.names import loosely
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.settings import Spec
+from hgsfi_dist.tuning.options import Interval
 
 # A quote counts only around a whole item, so that an apostrophe can stand in a name.
 _TOKEN = re.compile(r"""(?:^|(?<=[,\[]))\s*(['"]).*?\1\s*(?=[,\]]|$)|.""", re.DOTALL)
 _CALL = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
-# A unit has no comma or colon, so a name may hold both.
-_ENTRY = re.compile(r"""\s*('[^']*'|"[^"]*"|.+?)\s*:\s*('[^']*'|"[^"]*"|[^,:\s][^,:]*?)\s*(?:,\s*|$)""", re.DOTALL)
+# A value has commas only inside brackets or quotes, so a name may hold them anywhere.
+_QUOTED = r"""'[^']*'|"[^"]*["]"""
+_BARE = r"(?=\S)(?>\([^()]*\)|\[[^][]*\]|[^,:])+?"
+_ENTRY = re.compile(rf"\s*({_QUOTED}|.+?)\s*:\s*({_QUOTED}|{_BARE})\s*(?:,\s*|$)", re.DOTALL)
 _BETWEEN_MAPPINGS = re.compile(r"(?<=})\s*,\s*(?={)")
 _LITERALS = {"true": True, "false": False, "null": None}
 _MAX_DEPTH = 20
+
+
+def read_values(key: str, text: str, spec: Spec | None) -> list[Any]:
+    try:
+        values = parse_values(text, spec)
+    except InputError as error:
+        raise InputError(f"cannot read {key}={text}: {error}") from None
+    if not values:
+        raise InputError(f"{key}={text} has no values")
+    return values
+
+
+def written(values: Sequence[Any], spec: Spec | None) -> str:
+    """The text that reads as these values."""
+    if len(values) == 1 and _is_one_word(spec) and parse_values(text := str(values[0]), spec) == list(values):
+        return text or "''"
+    text = ",".join(map(_written, values))
+    return f"choice({text})" if len(values) > 1 and _is_one_word(spec) else text
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{_written(str(name))}:{_written(str(entry))}" for name, entry in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_written, value))}]"
+    if isinstance(value, str) and (value == "null" or not re.fullmatch(r"[\w.+*/-]+", value)):
+        return f'"{value}"' if "'" in value else f"'{value}'"
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _is_one_word(spec: Spec | None) -> bool:
+    """A path, a column or a formula is one word whatever it holds, so only `choice(a,b)` sweeps it."""
+    return bool(spec and spec.kind is str and spec.optional and not spec.rule.choices)
 
 
 def parse_values(text: str, spec: Spec | None) -> list[Any]:
     """A key's values, not yet checked. Without its spec, each word is what it looks like."""
     call = _CALL.fullmatch(text)
     chosen = call[2] if call and call[1] == "choice" else None
-    if spec and spec.rule.by_column:
+    if spec and spec.rule.by_column and spec.kind is str:
+        return [value for part in _split(chosen or text) for value in _entry_values(part)]
+    if spec and spec.rule.by_column and not _is_listed(chosen or text):
         return [_mapping(part.strip()) for part in _BETWEEN_MAPPINGS.split(chosen or text)]
-    if spec and spec.kind is str and spec.optional and not spec.rule.choices:
-        # A path, a column or a formula is one word whatever it holds, so only `choice(a,b)` sweeps it.
+    if _is_one_word(spec):
         words = [text] if chosen is None else _split(chosen)
         return [None if word == "null" else _unquoted(word) for word in words]
     return _values(text, spec.kind if spec else None, 0)
@@ -90,8 +129,19 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(_unquoted(part) for part in parts if part)
 
 
+def _is_listed(text: str) -> bool:
+    """A mapping can also be given as the list of its entries, such as [C=10,kernel=linear]."""
+    return _is_list(text) or ("=" in text and ":" not in text)
+
+
+def _entry_values(text: str) -> list[Any]:
+    """For a key such as `units.speed`, where sqrt(Hz) is a word."""
+    call = _CALL.fullmatch(text)
+    return _value(text, None, 0) if call and call[1] in _FUNCTIONS else [_unquoted(text)]
+
+
 def _mapping(text: str) -> dict[str, str]:
-    body = text[1:-1].strip() if text[:1] + text[-1:] in ("{}", "[]") else text
+    body = text[1:-1].strip() if text[:1] + text[-1:] == "{}" else text
     if body.count("{") != body.count("}") and body is text:
         raise InputError("a bracket is unmatched")
     entries, position = dict[str, str](), 0
@@ -115,7 +165,8 @@ def _word(text: str, kind: type | None) -> Any:
 
 def _called(name: str, arguments: str, kind: type | None, depth: int) -> list[Any]:
     if name not in _FUNCTIONS:
-        raise InputError("it has no fixed points; use a,b,c or range(start,stop,step)")
+        raise InputError("it has no fixed points; use a,b,c or range(start,stop,step), or interval(low,high) to tune")
+    kind = None if name == "interval" else kind
     values, options = [], {}
     for argument in _split(arguments):
         option = re.fullmatch(r"(\w+)\s*=\s*(.*)", argument)
@@ -150,12 +201,28 @@ def _sort(*values: Any, reverse: bool = False) -> list[Any]:
     return sorted(values, reverse=reverse)
 
 
+def _interval(start: float, end: float) -> list[Interval]:
+    return [Interval(float(start), float(end))]
+
+
+def _tag(*values: Any) -> list[Interval]:
+    if len(values) != 2 or values[0] != "log" or not isinstance(values[1], Interval):
+        raise InputError("the only tag is log, as in tag(log,interval(low,high))")
+    return [replace(values[1], log=True)]
+
+
+def _cast(kind: type, *values: Any) -> list[Any]:
+    return [replace(value, whole=kind is int) if isinstance(value, Interval) else kind(value) for value in values]
+
+
 _FUNCTIONS: dict[str, Callable[..., list[Any]]] = {
     "range": _range,
     "sort": _sort,
     "shuffle": lambda *values: random.sample(values, len(values)),
-    "int": lambda *values: list(map(int, values)),
-    "float": lambda *values: list(map(float, values)),
+    "int": partial(_cast, int),
+    "float": partial(_cast, float),
+    "interval": _interval,
+    "tag": _tag,
 }
 
 
@@ -176,5 +243,5 @@ def _is_list(text: str) -> bool:
 
 def _unquoted(text: str) -> str:
     """Quotes are not needed, but Hydra's users write them."""
-    quoted = re.fullmatch(r"""'([^']*)'|"([^"]*)["]""", text)
+    quoted = re.fullmatch(_QUOTED, text)
     return text[1:-1] if quoted else text

@@ -4,11 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from hgsfi_dist.batch.plan import Cell, Plan
-from hgsfi_dist.cli.manual import as_typed
 from hgsfi_dist.methods.registry import differences
 from hgsfi_dist.planning.job import Job
 from hgsfi_dist.planning.options import COMMON
-from hgsfi_dist.text import counted, printable
+from hgsfi_dist.text import counted, printable, spelled
 
 _LISTED_CELLS = 500
 
@@ -82,7 +81,7 @@ def _by_method(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
 
 
 def _words(values: Iterable[tuple[str, Any]]) -> str:
-    return " ".join(f"{key}={as_typed(value)}" for key, value in values)
+    return " ".join(f"{key}={spelled(value)}" for key, value in values)
 
 
 def _primitives(cell: Cell) -> str:

@@ -1,0 +1,1 @@
+"""The adaptive search for a method's best settings. docs/tuning.md describes it."""

@@ -1,0 +1,85 @@
+"""From keys and their values to a tuning: what is tuned, on what, and how the runs are shared out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from hgsfi_dist.batch.plan import Cell, check_size
+from hgsfi_dist.errors import InputError
+from hgsfi_dist.planning.job import Job
+from hgsfi_dist.planning.options import unread
+from hgsfi_dist.planning.suites import Choices
+from hgsfi_dist.tuning.options import TuneOptions
+from hgsfi_dist.tuning.space import Axis, Space, entry_of, space_of
+
+_CONFIRMING = 0.2  # share of the runs
+_FEWEST_PAIRS = 6  # fewer can never differ beyond sampling error
+_FEWEST_SEARCH_RUNS = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    job: Job  # of the defaults
+    space: Space
+    objective: str
+    search_runs: int
+    fresh_seeds: int  # for each of the space's cells, under the winner and under the defaults
+
+    @property
+    def n_runs(self) -> int:
+        return self.search_runs + 2 * self.fresh_seeds * len(self.space.cells)
+
+
+def plan_tuning(
+    options: TuneOptions, axes: Mapping[str, Axis], others: Choices, plan: Callable[[Choices], Job]
+) -> Tuning:
+    """`axes` are the keys to tune. Several values for one of the `others` are conditions, and all of them count."""
+    for key in ("method", "seed", "runs"):
+        if len(others.get(key, ())) > 1:
+            raise InputError(f"a tuning takes one value of {key}")
+    job = plan(others)
+    cells, method = job.plan.cells, job.plan.cells[0].method
+    if len({(cell.method.name, cell.base_seed) for cell in cells}) > 1:
+        raise InputError("a tuning takes one method and one seed, and the suite has several; give method= and seed=")
+    for key in axes:
+        if key not in method.settings.specs() and not entry_of(key, method.settings.specs()):
+            raise unread(key, [method.name])
+        if key == method.convergence_key:
+            raise InputError(f"{key} says what counts as a success, so it cannot be tuned")
+    if not axes:
+        raise InputError(f"tune.runs needs a setting of {method.name} to tune, as key=interval(low,high) or key=a,b,c")
+    space = space_of(axes, cells)
+    _check_choices(space, others, plan)
+    _check_objective(options.objective, space.cells)
+    search_runs, seeds = _shares(options.runs or 0, len(space.cells))
+    tuning = Tuning(job, space, options.objective, search_runs, cells[0].runs if "runs" in others else seeds)
+    check_size(2 * len(space.cells), tuning.n_runs)
+    return tuning
+
+
+def _check_choices(space: Space, others: Choices, plan: Callable[[Choices], Job]) -> None:
+    """Planning knows whether a template or a constraint suits the rows."""
+    specs = space.cells[0].settings.specs()
+    texts = {
+        key: axis for key, axis in space.axes.items() if isinstance(axis, list) and specs[key].kind in (str, tuple)
+    }
+    if texts and space.cells[0].method.check_knowledge:
+        plan(others | texts)
+
+
+def _check_objective(objective: str, cells: tuple[Cell, ...]) -> None:
+    if objective in ("correct", "description_length") and not cells[0].method.has_formula:
+        raise InputError(f"tune.objective={objective} judges a formula, and {cells[0].method.name} gives none")
+    for problem in (cell.problem for cell in cells):
+        if objective in ("success", "evaluations") and not problem.criterion:
+            raise InputError(f"tune.objective={objective} needs a criterion of success, and {problem.name} has none")
+        if objective == "correct" and not problem.truth:
+            raise InputError(f"tune.objective=correct needs a true formula, and {problem.name} has none")
+
+
+def _shares(runs: int, cells: int) -> tuple[int, int]:
+    """The runs of the search, and the seeds of the confirmation."""
+    fewest_seeds = -(-_FEWEST_PAIRS // cells)
+    if runs < (needed := 2 * fewest_seeds * cells + _FEWEST_SEARCH_RUNS):
+        raise InputError(f"tune.runs must be at least {needed:,} here, to search and then to confirm on every problem")
+    seeds = max(fewest_seeds, int(_CONFIRMING * runs / (2 * cells)))
+    return runs - 2 * seeds * cells, seeds

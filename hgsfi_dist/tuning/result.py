@@ -1,0 +1,95 @@
+"""What a tuning found: in words, and as tuning.json in its folder."""
+
+import json
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hgsfi_dist.loading import Batch
+from hgsfi_dist.store.files import replacing
+from hgsfi_dist.store.folder import disk_errors_explained
+from hgsfi_dist.store.stored_batch import StoredCell
+from hgsfi_dist.text import counted, spelled
+from hgsfi_dist.tuning.objectives import Gain
+from hgsfi_dist.tuning.options import RESULT_FILE
+from hgsfi_dist.tuning.race import Candidate
+
+_VERDICTS = {
+    "better": "It beats the defaults beyond sampling error.",
+    "worse": "The defaults beat it beyond sampling error; keep them.",
+    "unresolved": "Whether it beats the defaults is not resolved.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    objective: str
+    winner: Candidate
+    candidates: Sequence[Candidate]
+    search_runs: int
+    gain: Gain
+    held_out: Gain | None  # where the objective looks only at the training rows
+    spent_held_out: bool  # the search chose by measured rows that the confirmation uses again
+    winner_cells: list[str]  # of the confirmation
+    default_cells: list[str]
+
+    def conclusion(self) -> Iterator[str]:
+        """The winner's figures in the search are left out, since it was chosen for them."""
+        tried = f"{counted(len(self.candidates), 'setting')} in {counted(self.search_runs, 'run')}"
+        yield f"Tuned for {self.gain.measure}, over {tried}. The winner:"
+        yield "  " + shlex.join(f"{key}={spelled(value)}" for key, value in self.winner.point.items())
+        if self.winner_cells == self.default_cells:
+            yield "These are the defaults, so there is no gain."
+            return
+        yield f"Against the defaults, on {counted(self.gain.pairs, 'pair')} of runs with fresh seeds:"
+        yield from (f"  {gain}" for gain in (self.gain, self.held_out) if gain)
+        yield _VERDICTS[self.gain.verdict]
+        if self.spent_held_out:
+            yield "The held-out rows chose the winner, so its error on them is no longer an independent test."
+
+    def write(self, folder: Path, command: Sequence[str]) -> None:
+        ranked = sorted(self.candidates, key=lambda one: (one is not self.winner, -one.rounds, one.figure))
+        record = {
+            "conclusion": list(self.conclusion()),
+            "command": command,
+            "objective": self.objective,
+            "winner": self.winner.point,
+            "gain": _record(self.gain),
+            "held_out": self.held_out and _record(self.held_out),
+            "confirmation": {"winner": self.winner_cells, "defaults": self.default_cells},
+            "candidates": [
+                {**one.point, "runs": int(one.runs.sum()), "rounds": one.rounds, "score": round(one.figure, 6)}
+                for one in ranked
+            ],
+        }
+        with disk_errors_explained(folder), replacing(folder, RESULT_FILE) as file:
+            file.write(json.dumps(record, indent=1).encode())
+
+
+def _record(gain: Gain) -> dict[str, Any]:
+    """JSON has no infinity."""
+    figures = gain._asdict() | {"verdict": gain.verdict}
+    return {key: None if isinstance(x, float) and not math.isfinite(x) else x for key, x in figures.items()}
+
+
+class Confirmation(Batch):
+    """A tuning's folder with only the runs on fresh seeds, which alone can be compared without bias."""
+
+    def __init__(self, path: Path, tuned: Tuned) -> None:
+        super().__init__(path)
+        self._cell_ids = list(dict.fromkeys(tuned.winner_cells + tuned.default_cells))
+
+    @cached_property
+    def cells(self) -> list[StoredCell]:
+        return list(map(self.cell, self._cell_ids))
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        runs = super().runs
+        return runs[runs["cell_id"].isin(self._cell_ids)].reset_index(drop=True)
