@@ -161,3 +161,20 @@ def test_impossible_settings_are_refused(values, message):
 
 def test_the_order_of_the_primitives_makes_no_new_setting():
     assert HgsfiSettings(primitives=("sin", "+", "sin")) == HgsfiSettings(primitives=("+", "sin"))
+
+
+@pytest.mark.parametrize("adaptive_rates", [False, True])
+def test_time_stops_a_run_with_nothing_to_do_and_its_count_replays_it(adaptive_rates):
+    idle = {"crossover_rate": 0, "mutation_rate": 0, "max_generations": 10**6, "adaptive_rates": adaptive_rates}
+    run()  # loads the kernels
+    timed = run(budget=Budget(max_seconds=0.2), **idle)
+    replayed = run(budget=Budget(max_evaluations=int(timed.history["trials"][-1])), **idle)
+    assert timed.stop_reason == "max_seconds"
+    assert (timed.tree.tolist(), timed.history.tolist()) == (replayed.tree.tolist(), replayed.history.tolist())
+
+
+def test_adaptive_rates_are_seeded_and_keep_to_the_budget():
+    fixed, first, again = (run(adaptive_rates=adaptive) for adaptive in (False, True, True))
+    assert first.history.tolist() == again.history.tolist() != fixed.history.tolist()
+    assert run(budget=Budget(max_evaluations=100), adaptive_rates=True).history["trials"][-1] == 100
+    assert len(run(adaptive_rates=True, population=2, mutation_method=1, permutation_rate=1).history) == 9

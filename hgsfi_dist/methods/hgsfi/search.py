@@ -14,11 +14,12 @@ from hgsfi_dist.kernels import fits
 from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.methods.hgsfi import breeding
+from hgsfi_dist.methods.hgsfi.adapting import AdaptiveRates
 from hgsfi_dist.methods.hgsfi.breeding import Breeder, normalised_performance
 from hgsfi_dist.methods.hgsfi.settings import HgsfiSettings
 from hgsfi_dist.methods.hgsfi.simplifying import final_model, simplified
 from hgsfi_dist.methods.meter import Meter
-from hgsfi_dist.methods.protocol import GENERATION, Outcome
+from hgsfi_dist.methods.protocol import GENERATION, INTERRUPTED, Outcome
 
 
 class _Population(NamedTuple):
@@ -43,6 +44,7 @@ def search(data: Dataset, settings: HgsfiSettings, seed: int, meter: Meter) -> O
     breeder = Breeder(settings, len(data.names), seed)
     rows, lm = Rows.of(data.inputs, data.target, data.weights), _lm_settings(settings)
     critic = _Critic(data, settings, meter)
+    adaptive = AdaptiveRates(settings, seed) if settings.adaptive_rates else None
 
     def evaluate(forest: Forest) -> _Population:
         fitted = meter.fit(forest, rows, lm)
@@ -54,7 +56,8 @@ def search(data: Dataset, settings: HgsfiSettings, seed: int, meter: Meter) -> O
         if stop_reason := critic.reason_to_stop():
             return _outcome(critic, data, settings, stop_reason)
         pool = breeder.reproduce(population.absolute, settings.population - settings.elitism)
-        changes = breeder.draw_changes(population.forest.sizes[pool])
+        sizes = population.forest.sizes[pool]
+        pool, changes = adaptive.draw_changes(pool, sizes) if adaptive else (pool, breeder.draw_changes(sizes))
         offspring = breeder.offspring(population.forest, pool, changes)
         survivors = pool[~changes.changed]
         if settings.elitism:
@@ -62,6 +65,11 @@ def search(data: Dataset, settings: HgsfiSettings, seed: int, meter: Meter) -> O
         if settings.simplify:
             offspring = Forest.of([simplified(tree, settings) for tree in offspring.trees()])
         newcomers = evaluate(offspring)
+        if not offspring.n_trees and not meter.seconds_left:  # the meter reads the clock only for scored models
+            critic.forget_idle_generations()
+            return _outcome(critic, data, settings, INTERRUPTED if meter.watch.interrupted else "max_seconds")
+        if adaptive:
+            adaptive.learn(population.absolute[pool[changes.changed]], newcomers.absolute)
         population = population.after(newcomers, survivors)
 
 
@@ -90,6 +98,11 @@ class _Critic:
         r2 = explained(squared, self.totals.ss_corrected)
         average = performance.sum() / len(performance)
         self.history.append((generation, trials, online, offline, performance[best], average, squared, r2))
+
+    def forget_idle_generations(self) -> None:
+        """End where a replay by the count of evaluations will."""
+        trials = [row[1] for row in self.history]
+        del self.history[trials.index(trials[-1]) + 1 :]
 
     def reason_to_stop(self) -> str | None:
         wanted = self._settings.convergence

@@ -57,6 +57,9 @@ class HgsfiSettings(Settings):
     permutation_rate: float = setting(
         0.0, "ga.permutation_rate", "Share of the population that has two operands swapped", 0, 1
     )
+    adaptive_rates: bool = setting(
+        False, "ga.adaptive_rates", "The three operator rates only start a run, and then follow what works"
+    )
     simplify: bool = setting(False, "ga.simplify", "Simplify every changed tree, not only the final one")
 
     lm: bool = setting(True, "lm.enabled", "Fit constants by Levenberg-Marquardt")
