@@ -17,7 +17,7 @@ from hgsfi_dist.tuning.proposals import proposals
 from hgsfi_dist.tuning.space import Point, Space
 
 _WAVES = (0.4, 0.2, 0.2, 0.2)  # each one's share of the settings tried
-_EXPLORING = 0.6  # the waves' share of the runs
+_EXPLORING = 0.5  # the waves' share of the runs
 _FINALISTS = (8, 4, 2)
 _SETTINGS_PER_KEY, _MOST_SETTINGS = 30, 200
 _DRAWS_PER_SETTING = 20  # some are repeats, or refused by the method
