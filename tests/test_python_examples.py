@@ -49,7 +49,7 @@ def scratch(tmp_path, monkeypatch):
 def test_the_examples_run(page, request):
     names = {}
     for block in blocks(page):
-        for folder in re.findall(r"results/[\w-]+", block):
+        for folder in re.findall(r"(?<!out=\")results/[\w-]+", block):
             shutil.copytree(
                 request.getfixturevalue("pump_answer" if "load_model(" in block else "sweep"),
                 folder,

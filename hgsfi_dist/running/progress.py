@@ -1,5 +1,6 @@
 """A batch's progress on standard error: a bar in a terminal or a notebook, and elsewhere a line now and then."""
 
+import logging
 import sys
 import time
 import warnings
@@ -74,7 +75,8 @@ def _bar(console: Console) -> Iterator[Show]:
 
 @contextmanager
 def _notebook_bar() -> Iterator[Show]:
-    # Without ipywidgets it draws in text, which needs no warning.
+    # Without ipywidgets it draws in text, which needs no warning from tqdm and no advice from Ray.
+    logging.getLogger("ray.widgets.util").setLevel(logging.WARNING)
     with warnings.catch_warnings(action="ignore"):
         from tqdm.auto import tqdm
 

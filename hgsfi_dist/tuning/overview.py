@@ -9,7 +9,9 @@ from hgsfi_dist.tuning.plan import Tuning
 def tuning_headline(tuning: Tuning) -> str:
     cells = tuning.space.cells
     problems = counted(len({cell.problem.name for cell in cells}), "problem")
-    return f"Up to {counted(tuning.n_runs, 'run')} to tune {cells[0].method.name} on {problems}"
+    limits = [cell.budget.max_seconds or 0 for cell in cells]
+    limit = f", at most {max(limits):g} s each" if all(limits) else ""
+    return f"Up to {counted(tuning.n_runs, 'run')} to tune {cells[0].method.name} on {problems}{limit}"
 
 
 def tuning_plan(tuning: Tuning) -> Iterator[str]:

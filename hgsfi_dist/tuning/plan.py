@@ -8,7 +8,7 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.planning.job import Job
 from hgsfi_dist.planning.options import unread
 from hgsfi_dist.planning.suites import Choices
-from hgsfi_dist.tuning.options import TuneOptions
+from hgsfi_dist.tuning.options import FINALISTS, TuneOptions
 from hgsfi_dist.tuning.space import Axis, Space, entry_of, space_of
 
 _CONFIRMING = 0.2  # share of the runs
@@ -52,7 +52,7 @@ def plan_tuning(
     _check_objective(options.objective, space.cells)
     search_runs, seeds = _shares(options.runs or 0, len(space.cells))
     tuning = Tuning(job, space, options.objective, search_runs, cells[0].runs if "runs" in others else seeds)
-    check_size(2 * len(space.cells), tuning.n_runs)
+    check_size(FINALISTS[0] * len(space.cells), tuning.n_runs)
     return tuning
 
 

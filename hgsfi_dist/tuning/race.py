@@ -12,15 +12,16 @@ from hgsfi_dist.batch.plan import MAX_CELLS, Cell
 from hgsfi_dist.data.identity import identity
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats, Ints
+from hgsfi_dist.tuning.options import FINALISTS
 from hgsfi_dist.tuning.pooling import pooled
 from hgsfi_dist.tuning.proposals import proposals
 from hgsfi_dist.tuning.space import Point, Space
 
 _WAVES = (0.4, 0.2, 0.2, 0.2)  # each one's share of the settings tried
 _EXPLORING = 0.5  # the waves' share of the runs
-_FINALISTS = (8, 4, 2)
 _SETTINGS_PER_KEY, _MOST_SETTINGS = 30, 200
-_DRAWS_PER_SETTING = 20  # some are repeats, or refused by the method
+# Draws in a row that may be repeats, or refused by the method. Random ones cost far less.
+_PATIENCE, _PATIENCE_AT_RANDOM = 20, 400
 
 
 @dataclass(eq=False)
@@ -47,18 +48,23 @@ class Race:
 
     def winner(self) -> Candidate:
         self._explore()
-        alive, stages = self.candidates, [count for count in _FINALISTS if count < 2 * len(self.candidates)]
+        alive, stages = self.candidates, [count for count in FINALISTS if count < 2 * len(self.candidates)]
         for stage, count in enumerate(stages):
             alive = _best(alive, count)
             self._deepen(alive, self._runs_left() // (len(stages) - stage))
         return _best(alive, 1)[0]
 
+    def _first_looks(self) -> tuple[int, int]:
+        """How many settings are tried, and with how many runs each."""
+        cells, runs, size = len(self._turns), int(self._runs * _EXPLORING), self._space.size()
+        wanted = min(_SETTINGS_PER_KEY * len(self._space.axes), _MOST_SETTINGS)
+        each = max(1, runs // int(size)) if size <= wanted else math.ceil(runs / wanted)
+        if each > cells:
+            each -= each % cells  # the same on every problem
+        return int(min(runs // each, _MOST_SETTINGS, size, MAX_CELLS // min(each, cells))), each
+
     def _explore(self) -> None:
-        cells, runs = len(self._turns), int(self._runs * _EXPLORING)
-        most = min(_SETTINGS_PER_KEY * len(self._space.axes), _MOST_SETTINGS, self._space.size(), runs)
-        each = math.ceil(runs / most) if most < self._space.size() else runs // int(most)
-        each -= each % cells * (each > cells)
-        total = int(min(runs // each, _MOST_SETTINGS, self._space.size(), max(2, MAX_CELLS // min(each, cells))))
+        total, each = self._first_looks()
         waves = (1.0,) if total == self._space.size() else _WAVES
         for wave, share in enumerate(np.cumsum(waves)):
             new = list(islice(self._newcomers(wave), round(share * total) - len(self.candidates)))
@@ -74,7 +80,7 @@ class Race:
         seen = {_searches(one.cells) for one in self.candidates}
         seed = int(identity(self._seed, wave), 16) % 2**32
         points = proposals(self._space, [(one.point, one.figure) for one in self.candidates], seed)
-        patience = _DRAWS_PER_SETTING * (1 if self.candidates else _MOST_SETTINGS // 10)
+        patience = _PATIENCE if self.candidates else _PATIENCE_AT_RANDOM
         while (found := self._next_new(islice(points, patience), seen)) is not None:
             yield found
 

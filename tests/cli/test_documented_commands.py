@@ -63,7 +63,7 @@ def test_the_examples_are_found():
 @pytest.mark.parametrize(("page", "is_report", "line"), EXAMPLES)
 def test_a_documented_command_works(is_report, line, request):
     words = shlex.split(line, comments=True)
-    if is_report or words[:1] in (["replay"], ["report"]):
+    if is_report or words[:1] in (["replay"], ["report"], ["status"]):
         words = with_a_stored_batch(words, request.getfixturevalue("first_job")[1])
     elif words[:1] in (["predict"], ["export"]):
         shutil.copytree(request.getfixturevalue("pump_answer"), words[1])
