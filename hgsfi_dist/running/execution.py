@@ -86,14 +86,12 @@ def _failures(batch: "Batch", run_ids: Iterable[str]) -> Iterator[Failure]:
 
 def _write_files(job: Job, finished: Finished) -> None:
     from hgsfi_dist.analysis.page.sections import Sections
+    from hgsfi_dist.analysis.statistics.results import Results
     from hgsfi_dist.running.predictions import write_predictions
+    from hgsfi_dist.store.confirmation import comparable
 
     batch, out = finished.batch, finished.batch.path
-    if finished.tuned:
-        from hgsfi_dist.tuning.result import Confirmation
-
-        batch = Confirmation(out, finished.tuned)
-    finished.sections = sections = Sections(batch.results)
+    finished.sections = sections = Sections(Results([comparable(batch)]) if finished.tuned else batch.results)
     for problem_id, table in job.tables.items():
         name = "predictions.csv" if len(job.tables) == 1 else f"predictions-{problem_id[:6]}.csv"
         finished.predictions[problem_id] = write_predictions(out / name, sections.findings[problem_id], table)

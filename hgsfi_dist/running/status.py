@@ -1,11 +1,9 @@
 """How far a folder's batch has come. This only reads, and imports neither pandas nor Ray."""
 
-import json
 import shlex
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,7 +17,7 @@ from hgsfi_dist.running.pace import duration
 from hgsfi_dist.running.pulse import Beat
 from hgsfi_dist.store.manifest import Command, Manifest
 from hgsfi_dist.store.schema import FAILED, RUNS
-from hgsfi_dist.tuning.options import RESULT_FILE
+from hgsfi_dist.store.tuning_file import read_tuning
 
 _COLUMNS = ["problem", "status", "stop_reason", "error"]
 
@@ -29,6 +27,7 @@ class Status:
         if (manifest := Manifest.read(folder)) is None:
             raise InputError(f"{folder} is not the folder of a batch: it has no readable batch.json")
         self._folder, self._command, self._beat = folder, Command(**manifest.commands[-1]), Beat.read(folder)
+        self._tuned = read_tuning(folder, manifest)
         self._running = bool(self._beat and self._beat.running)
         self._done, self._failures, self._damaged = 0, list[Failure](), list[Path]()
         for path in sorted((folder / RUNS).glob("[!.]*.parquet")):
@@ -61,7 +60,7 @@ class Status:
             yield "Causes of failure:"
             yield from causes(self._failures)
         if not self._running:
-            yield from self._conclusion()
+            yield from self._tuned["conclusion"] if self._tuned else ()
             yield from self._advice()
 
     def _state(self) -> str:
@@ -83,12 +82,6 @@ class Status:
             yield f"Rate: {rate}{outlook}"
         elif self._running:
             yield "Rate: too early to tell"
-
-    def _conclusion(self) -> list[str]:
-        with suppress(OSError, ValueError):
-            tuned = json.loads((self._folder / RESULT_FILE).read_bytes())
-            return list(tuned["conclusion"]) if tuned["command"] == self._command.command else []
-        return []
 
     def _advice(self) -> Iterator[str]:
         if not (self._left or self._failures) or not self._command.command:

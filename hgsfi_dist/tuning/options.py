@@ -6,7 +6,6 @@ from hgsfi_dist.batch.plan import MAX_RUNS
 from hgsfi_dist.settings import Settings, setting
 from hgsfi_dist.text import spelled
 
-RESULT_FILE = "tuning.json"
 FINALISTS = (8, 4, 2)  # the settings that go on, round after round
 
 

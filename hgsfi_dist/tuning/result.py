@@ -5,19 +5,14 @@ import math
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from hgsfi_dist.loading import Batch
 from hgsfi_dist.store.files import replacing
 from hgsfi_dist.store.folder import disk_errors_explained
-from hgsfi_dist.store.stored_batch import StoredCell
+from hgsfi_dist.store.tuning_file import TUNING_FILE
 from hgsfi_dist.text import counted, spelled
 from hgsfi_dist.tuning.objectives import Gain
-from hgsfi_dist.tuning.options import RESULT_FILE
 from hgsfi_dist.tuning.race import Candidate
 
 _VERDICTS = {
@@ -68,7 +63,7 @@ class Tuned:
                 for one in ranked
             ],
         }
-        with disk_errors_explained(folder), replacing(folder, RESULT_FILE) as file:
+        with disk_errors_explained(folder), replacing(folder, TUNING_FILE) as file:
             file.write(json.dumps(record, indent=1).encode())
 
 
@@ -76,20 +71,3 @@ def _record(gain: Gain) -> dict[str, Any]:
     """JSON has no infinity."""
     figures = gain._asdict() | {"verdict": gain.verdict}
     return {key: None if isinstance(x, float) and not math.isfinite(x) else x for key, x in figures.items()}
-
-
-class Confirmation(Batch):
-    """A tuning's folder with only the runs on fresh seeds, which alone can be compared without bias."""
-
-    def __init__(self, path: Path, tuned: Tuned) -> None:
-        super().__init__(path)
-        self._cell_ids = list(dict.fromkeys(tuned.winner_cells + tuned.default_cells))
-
-    @cached_property
-    def cells(self) -> list[StoredCell]:
-        return list(map(self.cell, self._cell_ids))
-
-    @cached_property
-    def runs(self) -> pd.DataFrame:
-        runs = super().runs
-        return runs[runs["cell_id"].isin(self._cell_ids)].reset_index(drop=True)
