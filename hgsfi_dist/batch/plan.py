@@ -31,7 +31,7 @@ class Cell:
     budget: Budget = field(default_factory=Budget)
     disturbance: Disturbance = UNDISTURBED
     base_seed: int = 0
-    runs: int = 1
+    runs: int = 1  # on all splits together
 
     @cached_property
     def setting_id(self) -> str:
@@ -51,7 +51,7 @@ class Cell:
         return self.base_seed if self.problem.merged else int(identity(self.base_seed, self.problem.seed_name), 16)
 
     def run_seed(self, run: int) -> int:
-        return (self._first_seed + run * _SEED_STRIDE) % _SEEDS
+        return self.problem.seed_of(run, lambda number: self._first_seed + number * _SEED_STRIDE) % _SEEDS
 
     def run_id(self, run: int) -> str:
         return f"{self.cell_id}{self.run_seed(run):08x}"

@@ -77,7 +77,7 @@ def _run_id(report: "Report", flags: Namespace) -> str:
         if not flags.run:
             best = list(results.best_by_method[problem_id].values())
             if not best:
-                raise InputError(f"no run of {flags.problem} has finished")
+                raise InputError(f"no run of {flags.problem} gave a formula")
             return str(best[0].run.run_id)
     runs = runs[(runs["run_id"] == flags.run) | (runs["run"].astype(str) == flags.run)]
     if runs.empty:

@@ -4,14 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
+from hashlib import sha256
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hgsfi_dist.data.dataset import Dataset, Heading
 from hgsfi_dist.data.disturbance import UNDISTURBED, Disturbance
 from hgsfi_dist.data.identity import identity
 from hgsfi_dist.data.measures import Measures
+from hgsfi_dist.data.reading.settings import MAX_REPEATS
 from hgsfi_dist.data.splits import folds_of, stacked
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
@@ -124,6 +127,14 @@ class Problem(ABC):
     @abstractmethod
     def sample(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> Sample: ...
 
+    def seed_of(self, run: int, seeds: Callable[[int], int]) -> int:
+        """Of a cell's run, given the cell's sequence of seeds."""
+        return seeds(run)
+
+    def place_of(self, run: int) -> tuple[int, int]:
+        """A cell's run as its number among the runs of its split, and the number of that split."""
+        return run, 0
+
     @property
     def seed_name(self) -> str:
         return self.name if self.in_suite else ""
@@ -135,7 +146,7 @@ class Problem(ABC):
         return identity(self.seed_name, self.data_id(0), criterion, *["merged"] * self.merged, *self._validation)
 
     @property
-    def _validation(self) -> tuple[int, ...]:
+    def _validation(self) -> tuple[Any, ...]:
         return ()
 
     def recipe(self) -> dict[str, Any]:
@@ -223,7 +234,7 @@ class TableProblem(Problem):
         return stacked(self.train, self.held_out)
 
     @property
-    def _validation(self) -> tuple[int, ...]:
+    def _validation(self) -> tuple[Any, ...]:
         return (self.folds, self.fold_seed) if self.folds else ()
 
     @property
@@ -262,11 +273,70 @@ class TableProblem(Problem):
         return super().recipe() | own | ({"known_errors": True} if self.train.known_errors else {})
 
 
+class Split(NamedTuple):
+    """Which of a table's rows are held out, at a bit for each."""
+
+    bits: bytes
+    rows: int
+
+    @classmethod
+    def of(cls, held_out: NDArray[np.bool_]) -> Self:
+        return cls(np.packbits(held_out).tobytes(), len(held_out))
+
+    @property
+    def held_out(self) -> NDArray[np.bool_]:
+        return np.unpackbits(np.frombuffer(self.bits, np.uint8), count=self.rows).astype(np.bool_)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StudyTable(TableProblem):
+    """A table with a split for each repeat. `train` and `held_out` are those of the first.
+
+    The last bits of a run's seed are its repeat, so that the seed alone gives its rows, as for a generated problem.
+    The number of repeats is no part of the identity, so a study can grow.
+    """
+
+    repeats: int = 1
+    split_rule: str = ""  # stands for the settings that made the splits
+    splits: tuple[Split, ...] = ()  # of `all_rows`, from repeat 1 on; none if the test rows are fixed
+
+    def seed_of(self, run: int, seeds: Callable[[int], int]) -> int:
+        number, repeat = self.place_of(run)
+        return seeds(number) * MAX_REPEATS + repeat
+
+    def place_of(self, run: int) -> tuple[int, int]:
+        return divmod(run, self.repeats)
+
+    @property
+    def _validation(self) -> tuple[Any, ...]:
+        return self.split_rule, self.truth and self.truth.formula
+
+    @cached_property
+    def _later_ids(self) -> tuple[str, ...]:
+        return tuple(identity(self._data_id, sha256(split.bits).hexdigest()) for split in self.splits)
+
+    def data_id(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> str:
+        repeat = seed % MAX_REPEATS
+        return self._later_ids[repeat - 1] if repeat and self.splits else self._data_id
+
+    def sample(self, seed: int, disturbance: Disturbance = UNDISTURBED) -> Sample:
+        train, held_out = self.train, self.held_out
+        if (repeat := seed % MAX_REPEATS) and self.splits:
+            rows, marks = stacked(train, held_out), self.splits[repeat - 1].held_out
+            train, held_out = rows.take(np.flatnonzero(~marks)), rows.take(np.flatnonzero(marks))
+        clean = values_of(self.truth.tree, train.inputs) if self.truth else train.target
+        return Sample(train, held_out, clean, self.data_id(seed))
+
+    def recipe(self) -> dict[str, Any]:
+        return super().recipe() | {"repeats": self.repeats, "split_rule": self.split_rule}
+
+
 # Gives the training and held-out rows of a stored table, from its data_id and the names of its inputs.
 RowLoader = Callable[[str, tuple[str, ...]], tuple[Dataset, Dataset | None]]
 
 
 def from_recipe(recipe: dict[str, Any], load_rows: RowLoader) -> Problem:
+    """A study's table comes without its later splits."""
     given = _with_tuples(recipe)
     given["published"] = Published.of(**given["published"])
     given["truth"] = given["truth"] and Truth(**given["truth"])
@@ -278,7 +348,8 @@ def from_recipe(recipe: dict[str, Any], load_rows: RowLoader) -> Problem:
     marked = partial(
         replace, known_errors=given.pop("known_errors", False), units=given.pop("units", None), heading=heading
     )
-    return TableProblem(**given, train=marked(train), held_out=None if held_out is None else marked(held_out))
+    kind = StudyTable if "split_rule" in given else TableProblem
+    return kind(**given, train=marked(train), held_out=None if held_out is None else marked(held_out))
 
 
 def _with_tuples(value: Any) -> Any:

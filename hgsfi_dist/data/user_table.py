@@ -26,6 +26,11 @@ class UserTable:
     notes: tuple[str, ...] = ()  # sentences on the other rows that were skipped
     folds: int = 0  # of the cross-validation, if there is one
     test_path: str | None = None  # if set, the held-out rows are this file's, and come last
+    split_column: str | None = None  # if set, the held-out rows are those that it marks, and come last
+
+    @property
+    def has_own_test(self) -> bool:
+        return self.test_path is not None or self.split_column is not None
 
     def split(self) -> tuple[Dataset, Dataset | None]:
         """The training rows, and the held-out ones if there are any."""

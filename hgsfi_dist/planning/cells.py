@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from hgsfi_dist.batch.plan import Cell, check_size
 from hgsfi_dist.data.disturbance import Disturbance
-from hgsfi_dist.data.problems import GeneratedProblem, Problem, TableProblem
+from hgsfi_dist.data.problems import GeneratedProblem, Problem, StudyTable, TableProblem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import DEFAULT_METHOD, find_method
@@ -37,9 +37,11 @@ def plan_cells(suite: Suite, methods: Sequence[Method], defaults: Choices, given
 
 def _grid(entry: Entry, method: Method, defaults: Choices, given: Choices) -> Choices:
     """The values of only those keys that this method and problem read, so that the others repeat no run."""
-    keys = [*(key for key in COMMON if key != "method"), *method.settings.specs()]
+    keys = [*(key for key in COMMON if key not in ("method", "points")), *method.settings.specs()]
+    from_file = isinstance(entry.problem, StudyTable) or not entry.problem.in_suite
+    usual = {key: [value] for key, value in method.table_defaults.items()} if from_file else {}
     stated = _convergence(entry, method) | _knowledge(entry, method, given) | entry.methods.get(method.name, {})
-    choices = defaults | stated | given
+    choices = defaults | usual | stated | given
     grid = {key: choices[key] for key in keys if key in choices}
     if not isinstance(entry.problem, GeneratedProblem):
         grid |= {key: [COMMON[key].default] for key in Disturbance._fields}
@@ -47,7 +49,7 @@ def _grid(entry: Entry, method: Method, defaults: Choices, given: Choices) -> Ch
     if "budget.seconds" not in given and all(grid[key] == [None] for key in _BUDGET_KEYS):
         if not entry.problem.in_suite:
             grid["budget.seconds"] = [TABLE_SECONDS]
-        elif not (method.untimed and all(find_method(name).untimed for name in defaults["method"])):
+        elif from_file or not (method.untimed and all(find_method(name).untimed for name in defaults["method"])):
             grid["budget.seconds"] = [SUITE_SECONDS]
     return grid
 
@@ -88,7 +90,7 @@ def _placed(problem: Problem) -> AbstractContextManager[None]:
 
 
 def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
-    checked = set()
+    checked, repeats = set(), entry.problem.repeats if isinstance(entry.problem, StudyTable) else 1
     for values in product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
         runs, seed = point.pop("runs"), point.pop("seed")
@@ -100,7 +102,7 @@ def _cells_of(entry: Entry, method: Method, grid: Choices) -> Iterator[Cell]:
             if method.check:
                 method.check(settings, entry.problem.names)
             _check_knowledge(entry.problem, method, settings)
-        yield Cell(entry.problem, method, settings, budget, disturbance, seed, runs)
+        yield Cell(entry.problem, method, settings, budget, disturbance, seed, runs * repeats)
 
 
 @cache

@@ -12,6 +12,8 @@ from hgsfi_dist.data.dataset import Dataset, Heading
 from hgsfi_dist.data.measures import Measures, check_squarable
 from hgsfi_dist.data.names import aliases
 from hgsfi_dist.data.problems import Criterion, Figures, GeneratedProblem, Problem, Published, TableProblem, Truth
+from hgsfi_dist.data.splits import stacked
+from hgsfi_dist.data.truths import truth_of
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.values import values_of
@@ -55,7 +57,20 @@ def define_problem(name: str, definition: Mapping[str, Any], inherited: Mapping[
     elif "table" in given and not definition.keys() & {"formula", "ranges", "points", "grid"}:
         problem = TableProblem(name=name, target_name=plain.target, train=_crossed_table(given["table"], plain.target))
     else:
-        raise InputError("needs either a formula and its ranges, or a table")
+        raise InputError("needs either a formula and its ranges, or data with the path of a table, or a table")
+    return _judged(problem, given)
+
+
+def with_judgement(problem: TableProblem, given: Mapping[str, Any]) -> Problem:
+    """A table from a file, with the true formula, criterion and published results that its definition gives."""
+    formula = _Fields(formula=given.get("formula")).formula
+    return _judged(
+        replace(problem, truth=truth_of(formula, stacked(problem.train, problem.held_out))) if formula else problem,
+        given,
+    )
+
+
+def _judged(problem: Problem, given: Mapping[str, Any]) -> Problem:
     problem = replace(problem, published=_published(given.get("published", {}), problem.names))
     if "criterion" in given:
         return replace(problem, criterion=_criterion(given["criterion"], problem))

@@ -4,7 +4,7 @@ For each key, a given value beats the problem's, which beats the suite's.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,8 +16,8 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import find_method
 from hgsfi_dist.planning.cells import plan_cells
-from hgsfi_dist.planning.options import COMMON, UNSWEPT, BatchOptions, unread
-from hgsfi_dist.planning.suites import Choices, load_suite
+from hgsfi_dist.planning.options import COMMON, MEASURED_POINTS, UNSWEPT, BatchOptions, unread
+from hgsfi_dist.planning.suites import Choices, Entry, Suite, load_suite
 from hgsfi_dist.settings import Settings, Spec
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ class Job:
     plan: Plan
     options: BatchOptions
     cluster: ClusterOptions
-    tables: "dict[str, UserTable]"  # by problem_id; none for a suite
+    tables: "dict[str, UserTable]"  # by problem_id; none for a suite or a study
+    notes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the tables of a study that each is about
 
 
 def plan_job(
@@ -46,18 +47,16 @@ def plan_job(
     wanted = {key: [value] for key, value in settings.items() if key not in UNSWEPT} | _swept(sweep or {}, settings)
     sources = {key: _checked(spec, wanted.pop(key)) for key, spec in TableSettings.specs().items() if key in wanted}
 
-    suite = load_suite(options.suite, options.problems, config_dir) if options.suite else None
+    shaping = sources | {"points": _checked(COMMON["points"], wanted.get("points", []))}
+    suite = load_suite(options.suite, options.problems, config_dir, shaping, respell_inputs) if options.suite else None
     defaults: Choices = {key: [spec.default] for key, spec in COMMON.items()} | (suite.common if suite else {})
     methods = [find_method(name) for name in _checked(COMMON["method"], wanted.get("method", defaults["method"]))]
     given = {key: _checked(_spec(key, methods), values) for key, values in wanted.items()}
-    _check_source(options, sources)
 
     tables: dict[str, UserTable] = {}
     if suite is None:
-        # Reading a table needs PyArrow, which a suite's refusal should not wait for.
-        from hgsfi_dist.planning.table_suite import table_suite
-
-        suite, tables = table_suite(sources, methods, respell_inputs)
+        _check_source(options, shaping)
+        suite, tables = _own_tables(sources, respell_inputs)
     config: dict[str, Any] = {
         "suite": None if tables else suite.name,
         "options": asdict(options),
@@ -70,7 +69,16 @@ def plan_job(
     cells = plan_cells(suite, methods, defaults, given)
     if tables:  # a folder's answer is that of the last command, whatever else it holds
         config["answered_by"] = {cell.cell_id: cell.runs for cell in cells}
-    return Job(Plan(cells, config, list(command)), options, cluster, tables)
+    return Job(Plan(cells, config, list(command)), options, cluster, tables, suite.notes)
+
+
+def _own_tables(sources: Choices, respell_inputs: RespellNames | None) -> "tuple[Suite, dict[str, UserTable]]":
+    # Reading a table needs PyArrow, which a suite's refusal should not wait for.
+    from hgsfi_dist.planning.table_suite import TableProblems
+
+    tables = TableProblems(sources, respell_inputs)
+    entries = tuple(Entry(problem, {}) for problem in tables.own())
+    return Suite(entries[0].problem.name, {}, entries, tables.notes), tables.answered
 
 
 def _among(settings: Mapping[str, Any], kind: type[S]) -> S:
@@ -103,11 +111,9 @@ def _checked(spec: Spec, values: Iterable[Any]) -> list[Any]:
 
 
 def _check_source(options: BatchOptions, sources: Choices) -> None:
-    if options.suite:
-        for key, values in sources.items():
-            if values != [TableSettings.specs()[key].default]:
-                raise InputError(f"{key} is for your own table, and a suite has its own data; give one or the other")
-    elif not all(sources.get("data.path", [None])):
+    if not all(sources.get("data.path", [None])):
         raise InputError("choose what to run: +suite=NAME, or data.path=FILE data.target=COLUMN (see --help)")
-    elif options.problems is not None:
+    if any(sources["points"]):
+        raise InputError(MEASURED_POINTS)
+    if options.problems is not None:
         raise InputError("problems chooses from a suite, and data.path is a single table")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.data.disturbance import NOISE_KINDS
@@ -13,6 +14,9 @@ from hgsfi_dist.data.reading.settings import TableSettings
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.registry import BUILT_IN, DEFAULT_METHOD, find_method
 from hgsfi_dist.settings import Budget, Settings, Spec, setting
+
+# The values to run for each key. More than one makes a sweep, as with the two LM arms of the thesis.
+Choices = dict[str, list[Any]]
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,13 @@ class RunOptions(Settings):
         "additive", "noise_kind", "With proportional, noise is a share of each value instead", choices=NOISE_KINDS
     )
     outliers: float = setting(0.0, "outliers", "Share of a generated target's training rows that are wild", 0, 0.5)
+    points: int | None = setting(None, "points", "Training rows of each generated problem; by default its own", 3, 1e6)
 
 
 COMMON: dict[str, Spec] = RunOptions.specs() | Budget.specs()
 # What the user knows. These are guarantees, so a method that lacks one may not run without it.
 KNOWLEDGE = ("units", "template", "constraints", "functions")
+MEASURED_POINTS = "points applies only to generated data, and these rows are measured"
 UNSWEPT: dict[str, Spec] = BatchOptions.specs() | ClusterOptions.specs()
 
 

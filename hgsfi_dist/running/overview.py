@@ -1,15 +1,18 @@
 """What a plan is about to do, in words."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from hgsfi_dist.batch.plan import Cell, Plan
+from hgsfi_dist.data.problems import GeneratedProblem
 from hgsfi_dist.methods.registry import differences
 from hgsfi_dist.planning.job import Job
 from hgsfi_dist.planning.options import COMMON
 from hgsfi_dist.text import counted, printable, spelled
 
 _LISTED_CELLS = 500
+_MOST_NOTES, _MOST_NAMES = 6, 3
 
 
 def headline(plan: Plan) -> str:
@@ -20,20 +23,31 @@ def headline(plan: Plan) -> str:
 
 
 def print_skipped_rows(job: Job) -> None:
+    every = bool({"--dry-run", "dry_run=true"} & set(job.plan.command))
     for line in dict.fromkeys(f"{table.path}: {note}" for table in job.tables.values() for note in table.notes):
         print(printable(line))
+    # A remark on many tables comes first, and the rest must leave room for the results.
+    notes = sorted(job.notes.items(), key=lambda note: -len(note[1]))
+    shown = len(notes) if every else _MOST_NOTES
+    for note, names in notes[:shown]:
+        about = ", ".join(names) if every or len(names) <= _MOST_NAMES else counted(len(names), "table")
+        print(printable(f"{about}: {note}"))
+    if hidden := len(notes[shown:]):
+        print(f"--dry-run shows {counted(hidden, 'more remark')} on the tables.")
 
 
 def print_plan(plan: Plan) -> None:
     from hgsfi_dist.analysis.tables.table import Table
     from hgsfi_dist.analysis.tables.terminal import print_tables
 
+    sizes = Counter(name for name, _ in {(cell.problem.name, cell.problem.n_rows) for cell in plan.cells})
+    resized = {name for name, count in sizes.items() if count > 1}
     rows = [
         {
             "Problem": cell.problem.name,
             "Method": cell.method.name,
             "Runs": cell.runs,
-            "Settings": _changes(cell, plan.config["given"]),
+            "Settings": _changes(cell, plan.config["given"], resized),
         }
         for cell in plan.cells[:_LISTED_CELLS]
     ]
@@ -43,10 +57,12 @@ def print_plan(plan: Plan) -> None:
     print_unequal_terms(plan)
 
 
-def _changes(cell: Cell, given: Collection[str]) -> str:
+def _changes(cell: Cell, given: Collection[str], resized: Collection[str]) -> str:
     """The settings that are off their defaults, or that the user gave."""
     values: dict[str, Any] = {**cell.disturbance._asdict(), "seed": cell.base_seed}
     shown = {key: value for key, value in values.items() if value != COMMON[key].default or key in given}
+    if isinstance(cell.problem, GeneratedProblem) and (cell.problem.name in resized or "points" in given):
+        shown["points"] = cell.problem.points
     for settings in (cell.settings, cell.budget):
         specs = settings.specs()
         read = (specs.keys() & given) - set(settings.idle_keys())

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.problems import Sample, TableProblem
+from hgsfi_dist.data.problems import Sample, StudyTable, TableProblem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Ints
 from hgsfi_dist.store.files import DamagedFileError, read_parquet, write_parquet
+from hgsfi_dist.store.splits import write_splits
 
 # Tables differ in their inputs and the files must share a schema, so a row's inputs are one list.
 _SCHEMA = pa.schema(
@@ -53,6 +54,9 @@ def _widened(table: pa.Table) -> pa.Table:
 
 
 def write_row_numbers(folder: Path, problem: TableProblem) -> None:
+    """Where the rows of data/ stand: in the user's file, and in each split of a study."""
+    if isinstance(problem, StudyTable):
+        write_splits(folder, problem)
     if problem.row_numbers is not None:
         write_parquet(folder, _numbers_file(problem), [pa.table({"row": problem.row_numbers})])
 

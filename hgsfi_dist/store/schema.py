@@ -42,6 +42,7 @@ class RunLabel:
     noise: float
     noise_kind: str
     outliers: float
+    repeat: int = 0
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
@@ -104,12 +105,12 @@ def widened(table: pa.Table, schema: pa.Schema, methods: Mapping[str, Method]) -
     for field in missing:
         values = [defaults.get(method, {}).get(field.name) for method in row_methods]
         table = table.append_column(field, pa.array(values, field.type))
-    return with_disturbance(table.select(schema.names).cast(schema))
+    return with_later_labels(table.select(schema.names).cast(schema))
 
 
-def with_disturbance(table: pa.Table) -> pa.Table:
-    """A run older than a kind of disturbance ran without it."""
-    for name, default in UNDISTURBED._asdict().items():
+def with_later_labels(table: pa.Table) -> pa.Table:
+    """A run older than a kind of disturbance ran without it, and one older than repeats on the first split."""
+    for name, default in (UNDISTURBED._asdict() | {"repeat": 0}).items():
         if name in table.schema.names:
             table = table.set_column(table.schema.get_field_index(name), name, table[name].fill_null(default))
     return table

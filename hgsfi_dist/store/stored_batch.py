@@ -12,14 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hgsfi_dist.data.disturbance import Disturbance
-from hgsfi_dist.data.problems import Problem, Sample, from_recipe
+from hgsfi_dist.data.problems import Problem, Sample, StudyTable, from_recipe
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.methods.history import FIGURE_19, History
 from hgsfi_dist.store.files import DamagedFileError, read_parquet, write_parquet
 from hgsfi_dist.store.fitted_rows import read_rows
 from hgsfi_dist.store.manifest import Command, Manifest
-from hgsfi_dist.store.schema import FRONTS, GENERATIONS, RUNS, SUMMARY, schemas_for, with_disturbance
+from hgsfi_dist.store.schema import FRONTS, GENERATIONS, OK, RUNS, SUMMARY, schemas_for, with_later_labels
+from hgsfi_dist.store.splits import with_splits
 
 
 class StoredCell(NamedTuple):
@@ -86,7 +87,8 @@ class StoredBatch:
     def problem(self, problem_id: str) -> Problem:
         if problem_id not in self._problems:
             recipe = self.manifest.problems[problem_id]
-            self._problems[problem_id] = from_recipe(recipe, partial(read_rows, self.path))
+            problem = from_recipe(recipe, partial(read_rows, self.path))
+            self._problems[problem_id] = with_splits(self.path, problem) if isinstance(problem, StudyTable) else problem
         return self._problems[problem_id]
 
     def row(self, run_id: str) -> dict[str, Any]:
@@ -104,6 +106,8 @@ class StoredBatch:
     def model(self, run_id: str) -> Model:
         """A finished run's formula, with its constants, their covariance, its noise model and its columns."""
         row = self.row(run_id)
+        if row["status"] == OK and row["formula"] is None:
+            raise InputError(f"run {run_id} is of {row['method']}, which gives no formula")
         if row["formula"] is None:
             raise InputError(f"run {run_id} failed, so it has no model: {row['error']}")
         train = self.sample(run_id).train
@@ -119,10 +123,10 @@ class StoredBatch:
 
     @cached_property
     def _runs(self) -> pa.Table:
-        rows = with_disturbance(self._stored(RUNS))
+        rows = with_later_labels(self._stored(RUNS))
         cells = pc.index_in(rows["cell_id"], pa.array(list(self.manifest.cells), pa.string()))
-        order = pa.table({"cell": cells, "run": rows["run"]})
-        return rows.take(pc.sort_indices(order, [("cell", "ascending"), ("run", "ascending")]))
+        order = pa.table({"cell": cells, "run": rows["run"], "repeat": rows["repeat"]})
+        return rows.take(pc.sort_indices(order, [(name, "ascending") for name in order.column_names]))
 
     def _stored(self, table: str, run_ids: pa.Array | None = None) -> pa.Table:
         parts = [schemas_for([])[table].empty_table()]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hgsfi_dist.analysis.statistics.labels import distinguishing, problem_titles
 from hgsfi_dist.analysis.statistics.summary import outcomes, summarise_cells, totals
-from hgsfi_dist.store.schema import FAILED, OK
+from hgsfi_dist.store.schema import FAILED
 from hgsfi_dist.store.stored_batch import StoredBatch
 
 # A row of the summary or of runs/, with its columns as attributes.
@@ -94,7 +94,7 @@ class Results:
     @cached_property
     def best_runs(self) -> dict[str, Row]:
         """By cell_id, best first."""
-        return {run.cell_id: run for run in best_of_cells(self.runs[self.runs["status"] == OK]).itertuples()}
+        return {run.cell_id: run for run in best_of_cells(self.runs[self.runs["formula"].notna()]).itertuples()}
 
     @cached_property
     def best_by_method(self) -> dict[str, dict[str, Best]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hgsfi_dist.data.names import loosely
 from hgsfi_dist.data.reading.cells import Column
+from hgsfi_dist.data.reading.split_column import is_split_column
 from hgsfi_dist.expression.tree import Floats
 
 HIDDEN = "hidden in the workbook"
@@ -38,6 +39,8 @@ def why_no_input(column: Column) -> str | None:
     if not column.is_numeric:
         if column.first_bad is None:
             return "empty"
+        if is_split_column(column):
+            return f"data.split_column={column.name} would test the formula on the rows that it marks"
         kind = "mostly text" if column.quantities else "text"
         labels = column.count_labels()
         hint = _as_group(column, labels) * (2 <= labels <= column.words / _FEWEST_ROWS_PER_LABEL)

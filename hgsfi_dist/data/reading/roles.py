@@ -1,6 +1,7 @@
 """Reading a user's table: which columns and rows are used, and why the others are not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from hgsfi_dist.data.reading.files import read_grid
 from hgsfi_dist.data.reading.labels import labelled_rows, labels_of
 from hgsfi_dist.data.reading.layout import letter
 from hgsfi_dist.data.reading.non_inputs import why_no_input
-from hgsfi_dist.data.reading.settings import TableSettings
+from hgsfi_dist.data.reading.settings import SPLIT_KEYS, TableSettings
+from hgsfi_dist.data.reading.split_column import is_split_column, marked_as_test
 from hgsfi_dist.data.reading.summaries import refuse_summaries
 from hgsfi_dist.data.splits import HELD_OUT_SHARE, SMALL_TABLE, default_folds, held_out_rows, stacked
 from hgsfi_dist.data.user_table import UserTable
@@ -31,20 +33,51 @@ ChooseInputs = Callable[[Sequence[str]], Sequence[str]]
 
 
 def read_table(settings: TableSettings, choose_inputs: ChooseInputs | None = None) -> UserTable:
-    table = _read(settings, choose_inputs)
-    if settings.test_path is None:
-        return table
-    own = replace(settings, path=settings.test_path, test_path=None, held_out=0.0, last_row=None)
-    test = _read(replace(own, target=table.target_column, inputs=table.input_columns), None)
-    dropped = [f"Dropped rows with blanks: {listed(test.dropped_rows.tolist())}."] * bool(len(test.dropped_rows))
-    return replace(
-        table,
-        data=_with_test_rows(table.data, test),
-        held_out=np.arange(len(table.data) + len(test.data)) >= len(table.data),
-        row_numbers=np.concatenate([table.row_numbers, test.row_numbers]),
-        notes=(*table.notes, *(f"In {test.path}: {note}" for note in (*test.notes, *dropped))),
-        test_path=test.path,
-    )
+    return TableReader().read(settings, choose_inputs)
+
+
+class TableReader:
+    """Reads a file once for all settings that differ only in how its rows are split."""
+
+    def __init__(self) -> None:
+        self._tables: dict[tuple[TableSettings, bool], UserTable] = {}
+
+    def read(
+        self, settings: TableSettings, choose_inputs: ChooseInputs | None = None, find_split_column: bool = False
+    ) -> UserTable:
+        table = self._whole(settings, choose_inputs, find_split_column)
+        if settings.test_path is None:
+            with _named(table.path):
+                return _split(table, settings)
+        own = replace(settings, path=settings.test_path, test_path=None, last_row=None)
+        test = self._whole(replace(own, target=table.target_column, inputs=table.input_columns), None, False)
+        dropped = [f"Dropped rows with blanks: {listed(test.dropped_rows.tolist())}."] * bool(len(test.dropped_rows))
+        return replace(
+            table,
+            data=_with_test_rows(table.data, test),
+            held_out=np.arange(len(table.data) + len(test.data)) >= len(table.data),
+            row_numbers=np.concatenate([table.row_numbers, test.row_numbers]),
+            notes=(*table.notes, *(f"In {test.path}: {note}" for note in (*test.notes, *dropped))),
+            test_path=test.path,
+        )
+
+    def _whole(self, settings: TableSettings, choose_inputs: ChooseInputs | None, find_split_column: bool) -> UserTable:
+        unsplit = {key: value for key, value in settings.changed().items() if key not in SPLIT_KEYS}
+        key = TableSettings.from_keys(unsplit | {"data.split_column": settings.split_column}), find_split_column
+        if key not in self._tables:
+            self._tables[key] = _read(key[0], choose_inputs, find_split_column)
+        return self._tables[key]
+
+
+def _split(table: UserTable, settings: TableSettings) -> UserTable:
+    if table.split_column is None:
+        share, folds = _test_of(len(table.data), settings)
+        held_out = held_out_rows(table.data, share, settings.split_seed, settings.split == "ordered")
+        table = replace(table, held_out=held_out, folds=folds)
+    if not np.ptp(table.data.target[~table.held_out]):
+        name = table.target_column
+        raise InputError(f"the target {name!r} is constant on the training rows; set data.held_out=0 to use all")
+    return table
 
 
 def _with_test_rows(train: Dataset, test: UserTable) -> Dataset:
@@ -62,15 +95,40 @@ def _with_test_rows(train: Dataset, test: UserTable) -> Dataset:
     return replace(rows, groups=np.concatenate(groups), heading=train.heading._replace(group_labels=labels))
 
 
-def _read(settings: TableSettings, choose_inputs: ChooseInputs | None) -> UserTable:
+@contextmanager
+def _named(path: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{repr(path)[1:-1]}: {error}") from None
+
+
+def _read(settings: TableSettings, choose_inputs: ChooseInputs | None, find_split_column: bool) -> UserTable:
     if settings.path is None:
         raise InputError("name the table's file with data.path")
-    try:
+    with _named(settings.path):
         grid = read_grid(Path(settings.path).expanduser(), settings, keep_cells=settings.group is not None)
         inputs = choose_inputs([column.stem for column in grid.columns]) if choose_inputs else settings.inputs
-        return _table(grid, inputs, settings)
-    except InputError as error:
-        raise InputError(f"{repr(settings.path)[1:-1]}: {error}") from None
+        split = next(filter(is_split_column, grid.columns), None) if find_split_column else None
+        if settings.split_column is not None:
+            split = grid.find(settings.split_column, "data.split_column")
+        table = _table(grid, inputs, settings)
+        return table if split is None else _tested_by(split, grid, table)
+
+
+def _tested_by(column: Column, grid: Grid, table: UserTable) -> UserTable:
+    held_out = marked_as_test(column, grid)[np.isin(grid.row_numbers, table.row_numbers)]
+    if not held_out.any() or np.count_nonzero(~held_out) < MIN_ROWS:
+        raise InputError(f"column {column.name!r} must mark some rows as test, and at least {MIN_ROWS} as train")
+    order = held_out.argsort(kind="stable")
+    return replace(
+        table,
+        data=table.data.take(order),
+        held_out=held_out[order],
+        row_numbers=table.row_numbers[order],
+        left_out=tuple(entry for entry in table.left_out if entry[0] != column.name),
+        split_column=column.name,
+    )
 
 
 def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) -> UserTable:
@@ -101,13 +159,11 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
     names = tuple(alias[column] for column in inputs)
     units = _units(inputs, target, settings)
     data = Dataset(names, values, target.values[kept], row_weights, None, known_errors, groups, units, heading)
-    share, folds = _test_of(len(data), settings)
-    held_out = held_out_rows(data, share, settings.split_seed, settings.split == "ordered")
-    _check_target(target.name, data.target, data.target[~held_out])
+    _check_target(target.name, data.target)
     return UserTable(
         path=str(settings.path),
         data=data,
-        held_out=held_out,
+        held_out=np.zeros(len(data), np.bool_),
         input_columns=heading.labels,
         target_column=target.name,
         target_name=alias[target],
@@ -118,7 +174,6 @@ def _table(grid: Grid, wanted: Sequence[str] | None, settings: TableSettings) ->
         left_out=tuple(left_out),
         dropped_rows=grid.row_numbers[~kept],
         notes=grid.notes,
-        folds=folds,
     )
 
 
@@ -132,7 +187,7 @@ def _units(inputs: Sequence[Column], target: Column, settings: TableSettings) ->
 
 def _test_of(rows: int, settings: TableSettings) -> tuple[float, int]:
     """The share to hold out, and the number of folds."""
-    if settings.test_path or settings.folds or settings.held_out is not None:
+    if settings.folds or settings.held_out is not None:
         return settings.held_out or 0.0, settings.folds or 0
     return (HELD_OUT_SHARE, 0) if settings.split == "ordered" or rows > SMALL_TABLE else (0.0, default_folds(rows))
 
@@ -171,12 +226,10 @@ def _check_row_count(count: int, dropped: int) -> None:
         raise InputError(f"too few rows: the table has {count} of data{after}, and a fit needs at least {MIN_ROWS}")
 
 
-def _check_target(name: str, values: Floats, training: Floats) -> None:
+def _check_target(name: str, values: Floats) -> None:
     check_squarable(values)
     if values.min() == values.max():
         raise InputError(f"the target {name!r} is constant, {values[0]:g} in every row, so there is nothing to find")
-    if training.min() == training.max():
-        raise InputError(f"the target {name!r} is constant on the training rows; set data.held_out=0 to use all")
 
 
 def _row_weights(name: str, values: Floats, rows: Ints, are_sigmas: bool) -> Floats:

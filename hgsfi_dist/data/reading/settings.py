@@ -8,7 +8,9 @@ from hgsfi_dist.settings import Settings, setting
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 MAX_TABLES = 100  # in one sweep
-SPLIT_KEYS = ("data.test_path", "data.held_out", "data.folds", "data.split", "data.split_seed")
+MAX_REPEATS = 1024
+TEST_KEYS = ("data.test_path", "data.split_column", "data.held_out", "data.folds")  # each is a way to test a formula
+SPLIT_KEYS = (*TEST_KEYS, "data.split", "data.split_seed", "data.repeats")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class TableSettings(Settings):
         choices=("header", "row"),
     )
     test_path: str | None = setting(None, "data.test_path", "A second table, used only to test the formula")
+    split_column: str | None = setting(
+        None, "data.split_column", "A column that says train or test; a suite's tables use one named split"
+    )
     held_out: float | None = setting(
         None, "data.held_out", "Share of the rows kept from the search; by default 0.2 of over 500 rows", 0, 0.5
     )
@@ -38,6 +43,9 @@ class TableSettings(Settings):
         "random", "data.split", "Which rows are held out; ordered takes the last", choices=("random", "ordered")
     )
     split_seed: int = setting(0, "data.split_seed", "Seed for the choice of held-out rows and folds", 0, 1e18)
+    repeats: int = setting(
+        1, "data.repeats", "Splits of each table, the same for all methods; a study, with no answer", 1, MAX_REPEATS
+    )
     drop_blanks: bool = setting(False, "data.drop_blanks", "Drop rows with a blank in a used column")
     sheet: str | None = setting(None, "data.sheet", "The workbook's sheet, if several hold data")
     header_row: int | None = setting(
@@ -64,7 +72,7 @@ class TableSettings(Settings):
         super().__post_init__()
         if self.weights is not None and self.sigma is not None:
             raise InputError("give data.sigma or data.weights, not both: the weights are 1/σ²")
-        ways = [key for key in SPLIT_KEYS[:3] if self.value_of(key)]
+        ways = [key for key in TEST_KEYS if self.value_of(key)]
         ways += ["data.split=ordered"] * (self.split == "ordered" and not self.held_out)
         if len(ways) > 1:
             raise InputError(f"give {ways[0]} or {ways[1]}, not both: each is a way to test the formula")
