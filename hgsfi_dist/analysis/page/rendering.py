@@ -15,7 +15,7 @@ from hgsfi_dist.analysis.figures.figure import Figure, FigureError
 from hgsfi_dist.analysis.figures.one_run import column_names
 from hgsfi_dist.analysis.figures.rates import overview_figures
 from hgsfi_dist.analysis.numbers import number
-from hgsfi_dist.analysis.page.sections import Sections
+from hgsfi_dist.analysis.page.sections import Sections, parse_found
 from hgsfi_dist.analysis.statistics.results import Results
 from hgsfi_dist.analysis.tables.answer import equation, noise_sentences
 from hgsfi_dist.analysis.tables.overview import main_tables
@@ -23,7 +23,6 @@ from hgsfi_dist.analysis.tables.rate_cells import count_notes
 from hgsfi_dist.analysis.tables.table import MAX_SHOWN_ROWS, groups_of
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.expression.export import to_latex
-from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.text import counted, printable
 
@@ -131,7 +130,7 @@ class _Page:
 
     def _typeset(self, formula: str, problem: Problem, found: bool) -> Markup:
         """A true or published formula keeps its constants as they were written."""
-        tree = parse(formula, problem.names)
+        tree, _ = parse_found(formula, problem.names)
         if len(tree) > _MAX_TYPESET_NODES:
             return Markup("<code>%s</code>") % formula
         return _mathml(self.sections.latex(formula, problem.problem_id) if found else to_latex(tree, problem.names, {}))

@@ -20,11 +20,13 @@ from hgsfi_dist.analysis.tables.overview import effort_table, main_tables
 from hgsfi_dist.analysis.tables.paired import comparison_table
 from hgsfi_dist.analysis.tables.table import Table
 from hgsfi_dist.expression.export import to_latex
-from hgsfi_dist.expression.parsing import parse
+from hgsfi_dist.expression.parsing import names_in, parse
+from hgsfi_dist.expression.tree import Tree
 from hgsfi_dist.fitting.rounding import digits_on
 from hgsfi_dist.store.schema import FAILED, FRONTS, GENERATIONS
 
 _MAX_CAUSE = 300
+_DIGITS = 4  # of a formula with groups, which cannot be evaluated by itself
 
 
 class Sections:
@@ -47,8 +49,8 @@ class Sections:
     def latex(self, formula: str, problem_id: str) -> str:
         """Of a formula that a run found, with constants as short as the problem's rows allow."""
         problem = self.results.problems[problem_id]
-        tree = parse(formula, problem.names)
-        return to_latex(tree, problem.names, digits_on(problem.sample(0).train, tree))
+        tree, names = parse_found(formula, problem.names)
+        return to_latex(tree, names, digits_on(problem.sample(0).train, tree) if names == problem.names else _DIGITS)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -192,6 +194,12 @@ class Sections:
         ]
         maths = {run.formula: self.latex(run.formula, key) for key, bests in self.bests.items() for _, run in bests}
         return replace(Table.of("formulas", "The best formula of each leading setting", rows), maths=maths)
+
+
+def parse_found(formula: str, inputs: tuple[str, ...]) -> tuple[Tree, tuple[str, ...]]:
+    """The tree and its variables: the inputs, and then the constants that differ by group."""
+    names = (*inputs, *(name for name in names_in(formula) if name not in inputs))
+    return parse(formula, names), names
 
 
 def _listed(settings: set[str]) -> str:
