@@ -1,5 +1,6 @@
 """Every method as a scikit-learn regressor."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
@@ -17,33 +18,34 @@ from sklearn.utils.validation import (
     check_is_fitted,
     check_random_state,
     column_or_1d,
-    validate_data,
 )
 
 from hgsfi_dist.analysis.statistics.finding import Finding
 from hgsfi_dist.analysis.statistics.held_out import Check, Unseen, check_of
 from hgsfi_dist.analysis.tables.answer import summary_of
 from hgsfi_dist.data.columns import Column, Kind
-from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.data.measures import Measures, check_squarable
-from hgsfi_dist.data.names import aliases, listed
-from hgsfi_dist.data.splits import default_folds, folds_of, predicted_by_fold
+from hgsfi_dist.data.dataset import Dataset, Heading
+from hgsfi_dist.data.names import aliases
+from hgsfi_dist.data.splits import default_folds, folds_of
+from hgsfi_dist.data.unit_text import split_header
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.estimator_rows import checked_weights, columns_of, labels_in, new_inputs, training_rows, weighted
 from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.tree import NODE, Floats, Ints
-from hgsfi_dist.fitting.frames import numbers_in, place
+from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.fitting.model import Constant, Model
+from hgsfi_dist.fitting.new_groups import with_groups_fitted
 from hgsfi_dist.fitting.noise import Noise
+from hgsfi_dist.methods.continuing import as_earlier
 from hgsfi_dist.methods.meter import Fitter, Meter
-from hgsfi_dist.methods.registry import find_method
+from hgsfi_dist.methods.protocol import Method
+from hgsfi_dist.methods.registry import DEFAULT_METHOD, find_method
 from hgsfi_dist.scoring.alternatives import Alternative
 from hgsfi_dist.scoring.answer import Answer, alternatives_of, prepare, search_for
-from hgsfi_dist.scoring.validation import fold_budget, fold_formulas
-from hgsfi_dist.settings import TABLE_SECONDS, Budget
+from hgsfi_dist.scoring.validation import cross_validated, fold_budget
+from hgsfi_dist.settings import KNOWLEDGE, TABLE_SECONDS, Budget, Settings
 
-_FLOATS = {"dtype": np.float64, "ensure_all_finite": False}  # `_check_finite` names the cell
-_MAX_COLUMNS = np.iinfo(NODE["slot"]).max
 _UNTESTED = "All rows were fitted. To see how the search does on new rows, score it on others."
+_ROWS = ("inputs", "target", "weights", "repeats", "groups", "units")
 _FRONT_COLUMNS = ["size", "formula", "r2", "rmse", "chosen", "description_length"]
 
 
@@ -55,6 +57,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     method : "frontier", "hgsfi", "miso", "operon", "gplearn", or the import path of your own.
     max_seconds, max_evaluations : Limits of the search, or None. It keeps the best formula so far.
     settings : The method's settings by their command-line keys, such as `{"ga.population": 200}`.
+    group, units, template, constraints, functions : What you know of the law; see docs/knowledge.md.
+    warm_start : Each `fit` goes on from the formulas of the last.
     n_jobs : Cores to use, or -1 for all. More than one starts a local Ray for each `fit`.
     random_state : Gives the same formula each time, unless `max_seconds` ends the search.
 
@@ -84,6 +88,12 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         max_seconds: float | None = TABLE_SECONDS,
         max_evaluations: int | None = None,
         settings: Mapping[str, Any] | None = None,
+        group: str | None = None,
+        units: Mapping[str, str] | str | None = None,
+        template: str | None = None,
+        constraints: Sequence[str] | None = None,
+        functions: Sequence[str] | None = None,
+        warm_start: bool = False,
         n_jobs: int | None = 1,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -91,25 +101,49 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.max_seconds = max_seconds
         self.max_evaluations = max_evaluations
         self.settings = settings
+        self.group = group
+        self.units = units
+        self.template = template
+        self.constraints = constraints
+        self.functions = functions
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A row of weight 2 counts as two rows. A failed or interrupted fit leaves the last one whole."""
-        method = find_method(self.method)
+    def _settings_for(self, method: Method) -> Settings:
         if not method.has_formula:
             raise InputError(f"method {method.name} gives no formula; use that regressor itself, or run it in a batch")
         if not isinstance(self.settings, Mapping | None):
             raise InputError(f"settings must be a dict by key, not {self.settings!r}")
-        settings = method.settings.from_keys({**method.table_defaults, **(self.settings or {})})
-        budget = Budget(self.max_seconds, self.max_evaluations)
+        given, known = {**method.table_defaults, **(self.settings or {})}, method.settings.specs()
+        for key in "group", *KNOWLEDGE:
+            if (value := getattr(self, key)) is None or value == [] or value == {}:
+                continue
+            if method.check_knowledge is None or not (key in known or key == "group"):
+                raise InputError(f"{method.name} cannot honour {key}; leave that out, or use method={DEFAULT_METHOD!r}")
+            if key in given:
+                raise InputError(f"give {key} as a parameter or in settings, not both")
+            if key != "group" and not (key == "units" and value == "header"):
+                given[key] = [value] if isinstance(value, str) and known[key].kind is tuple else value
+        if self.warm_start and method.earlier_key is None:
+            raise InputError(f"{method.name} cannot go on from an earlier fit; leave out warm_start")
+        if self.warm_start and method.earlier_key and hasattr(self, "formula_"):
+            given[method.earlier_key] = self._earlier
+        return method.settings.from_keys(given)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A row of weight 2 counts as two rows. A failed or interrupted fit leaves the last one whole."""
+        method = find_method(self.method)
+        settings, budget = self._settings_for(method), Budget(self.max_seconds, self.max_evaluations)
         random = check_random_state(self.random_state)
         seed = int(self.random_state) % 2**31 if isinstance(self.random_state, Integral) else random.randint(2**31 - 1)
 
         seen = type(self)()  # takes what scikit-learn notes about the columns, until the fit has succeeded
-        data, positions = seen._training_rows(X, y, sample_weight)
+        data, positions = training_rows(seen, X, y, sample_weight, self.group, self.units == "header")
         if method.check:
             method.check(settings, data.names)
+        if method.check_knowledge:
+            method.check_knowledge(settings, lambda: data)
         with _fitter(self.n_jobs) as fitter:
             prepare(method)
             meter = Meter(budget, fitter)
@@ -117,16 +151,18 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             budget_of_folds = fold_budget(meter, default_folds(len(data)) or 1)
         alternatives = [one.renumbered(positions) for one in alternatives_of(answer, data)]
         alternatives[0] = alternatives[0]._replace(model=replace(alternatives[0].model, fitted_inputs=data.inputs))
-        target = aliases([name if isinstance(name := getattr(y, "name", None), str) else "y"])[0]
-        finding = Finding(alternatives, target, tuple(seen._columns()), len(data), Check(_UNTESTED))
+        target = aliases([split_header(data.heading.target)[0] if data.units else data.heading.target])[0]
+        finding = Finding(alternatives, target, tuple(columns_of(seen)), len(data), Check(_UNTESTED))
         front = _front(answer, data)
 
         self.__dict__.pop("feature_names_in_", None)
         self.__dict__.update({name: value for name, value in vars(seen).items() if name.endswith("_")})
         self._holding(finding, front, answer.outcome.stop_reason, meter.evaluations)
         if default_folds(len(data)):
-            rows = data.inputs.copy(), data.target.copy(), copy(data.weights), copy(data.repeats)
+            rows = {name: copy(getattr(data, name)) for name in _ROWS} | {"heading": tuple(data.heading)}
             self._to_validate = rows, positions, self.method, settings.changed(), seed, budget_of_folds.changed()
+        if answer.model.contradiction:
+            warnings.warn(answer.model.contradiction, stacklevel=2)
         return self
 
     def _holding(
@@ -138,6 +174,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.stop_reason_, self.n_evaluations_ = stop_reason, evaluations
         self._front = [{name: row[name] for name in _FRONT_COLUMNS} for row in front]
         self._records = [alternative.record() for alternative in finding.alternatives]
+        self._earlier = as_earlier([*self._records, *front])
         self._column_records: list[Any] = [(*column[:1], str(column.kind), *column[2:]) for column in model.columns]
         self._probes = copy(model.probes)
         self._target, self._rows, self._row_numbers = finding.target, finding.rows, dict(finding.row_numbers)
@@ -145,10 +182,14 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self._to_validate = None
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        """A DataFrame's columns are matched by name. Where the formula is undefined, the result is NaN."""
-        model = self.model_
-        inputs, places = self._inputs(X)
+    def predict(self, X: ArrayLike, typical: bool = False) -> Floats:
+        """A DataFrame's columns are matched by name. Where the formula is undefined, the result is NaN.
+
+        A group that was not fitted is refused, unless it is to get the `typical` constants.
+        """
+        model, (inputs, places) = self.model_, new_inputs(self, X)
+        if len(model.varying):
+            return model.predict(inputs[:, places], _groups_in(X, model, typical))
         # Pointing the tree at the columns is cheaper than moving them.
         tree = model.tree.copy()
         variables = tree["op"] == Op.VARIABLE
@@ -156,19 +197,19 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return replace(model, tree=tree).predict(inputs)
 
     def predict_interval(
-        self, X: ArrayLike, level: float = 0.95, sample_weight: ArrayLike | None = None
+        self, X: ArrayLike, level: float = 0.95, sample_weight: ArrayLike | None = None, typical: bool = False
     ) -> tuple[Floats, Floats]:
         """The bounds that hold a new observation with this probability.
 
         After a fit with precisions such as 1/σ², `sample_weight` gives those of these rows; the default is typical.
         """
-        model, (inputs, places) = self.model_, self._inputs(X)
-        precisions = None if sample_weight is None else _weights(sample_weight, len(inputs))
-        return model.predict_interval(inputs[:, places], level, precisions)
+        model, (inputs, places) = self.model_, new_inputs(self, X)
+        precisions = None if sample_weight is None else checked_weights(sample_weight, len(inputs))
+        return model.predict_interval(inputs[:, places], level, precisions, _groups_in(X, model, typical))
 
     def extrapolates(self, X: ArrayLike) -> NDArray[np.bool_]:
         """Marks the rows in which an input of the formula lies outside the range that was fitted."""
-        model, (inputs, places) = self.model_, self._inputs(X)
+        model, (inputs, places) = self.model_, new_inputs(self, X)
         return model.extrapolates(inputs[:, places])
 
     def choose(self, number: int) -> Self:
@@ -176,8 +217,31 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         finding, chosen = self._finding.choose(number), copy(self)
         if not number:
             return chosen
-        front = [row | {"chosen": row["formula"] == finding.model.formula} for row in self._front]
-        return chosen._holding(finding, front, self.stop_reason_, self.n_evaluations_)
+        return chosen._with(finding)
+
+    def fit_groups(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A copy that also knows the groups in these rows. Only their own constants are fitted."""
+        finding, (inputs, places) = self._finding, new_inputs(self, X)
+        if finding.model.groups is None:
+            raise InputError("this model was fitted without groups")
+        _, labels, groups = labels_in(X, finding.model.groups.column)
+        target = column_or_1d(check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"))
+        check_consistent_length(inputs, target)
+        data = Dataset(self.variables_, inputs[:, places], target, groups=groups, heading=Heading(group_labels=labels))
+        data = weighted(data, sample_weight)[0]
+        fitted = [one._replace(model=with_groups_fitted(one.model, data)) for one in finding.alternatives]
+        extended = copy(self)._with(replace(finding, alternatives=fitted))
+        extended._to_validate = self._to_validate
+        return extended
+
+    def _with(self, finding: Finding) -> Self:
+        front, earlier = (
+            [row | {"chosen": row["formula"] == finding.model.formula} for row in self._front],
+            self._earlier,
+        )
+        self._holding(finding, [], self.stop_reason_, self.n_evaluations_)
+        self._front, self._earlier = front, earlier
+        return self
 
     def summary(self) -> str:
         """What the command prints. After a fit to a small table, the first call cross-validates the search."""
@@ -189,12 +253,15 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _cross_validated(
         self, rows: Any, positions: Ints, name: str, settings: dict[str, Any], seed: int, budget: dict[str, Any]
     ) -> Check:
-        data, method, model = Dataset(self.variables_, *rows), find_method(name), self.model_
+        data = Dataset(self.variables_, **rows | {"heading": Heading(*rows["heading"])})
+        method, model = find_method(name), self.model_
         folds = folds_of(data, default_folds(len(data)), 0)
         prepare(method)
-        trees = fold_formulas(method, data, folds, method.settings.from_keys(settings), seed, Budget.from_keys(budget))
+        found = cross_validated(
+            method, data, folds, method.settings.from_keys(settings), seed, Budget.from_keys(budget)
+        )
         model = replace(model, wild_rows=tuple(np.searchsorted(positions, model.wild_rows).tolist()))
-        return check_of(model, data, Unseen(predicted_by_fold(trees, data.inputs, folds), folds))
+        return check_of(model, data, found and Unseen(found.predicted, folds))
 
     @property
     def front_(self) -> pd.DataFrame:
@@ -211,7 +278,11 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def constants_(self) -> pd.DataFrame:
-        return pd.DataFrame(self.model_.constants_table, columns=Constant._fields)
+        model = self.model_
+        table = pd.DataFrame(
+            [one for one in model.constants_table if one.status != "typical"], columns=Constant._fields
+        )
+        return table.drop(columns=["unit"] * (not model.units) + ["group"] * (not model.groups))
 
     @property
     def alternatives_(self) -> pd.DataFrame:
@@ -233,11 +304,11 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def sympy(self) -> Any:
         """The model as a SymPy expression, with a plain symbol for each column's own name."""
-        return self.model_.sympy(self._columns())
+        return self.model_.sympy(columns_of(self))
 
     def latex(self, digits: int | None = None) -> str:
         """Rounded as `display_` is. `digits` asks for more; a constant never gets fewer than it needs."""
-        return self.model_.latex(digits, self._columns())
+        return self.model_.latex(digits, columns_of(self))
 
     def to_python(self) -> str:
         """The source of `predict(...)`, with an argument for each of `variables_`."""
@@ -255,7 +326,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def _finding(self) -> Finding:
         check_is_fitted(self)
-        alternatives, labels = list(map(self._alternative, range(len(self._records)))), tuple(self._columns())
+        alternatives, labels = list(map(self._alternative, range(len(self._records)))), tuple(columns_of(self))
         return Finding(alternatives, self._target, labels, self._rows, Check(*self._check), self._row_numbers)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -268,89 +339,22 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             ]
             state |= {"_target": "y", "_row_numbers": {}, "_check": (_UNTESTED,)}
             state |= dict.fromkeys(("_probes", "_rows", "_to_validate"))
-        super().__setstate__(state)
-
-    def _columns(self) -> list[str]:
-        if hasattr(self, "feature_names_in_"):
-            return list(self.feature_names_in_)
-        return [f"x{column}" for column in range(self.n_features_in_)]
-
-    def _training_rows(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> tuple[Dataset, Ints]:
-        """And their positions in `X`."""
-        _check_numeric(X)
-        inputs, target = validate_data(self, X, y, validate_separately=(_FLOATS, _FLOATS | {"ensure_2d": False}))
-        target = column_or_1d(target, warn=True)
-        check_consistent_length(inputs, target)
-        if inputs.shape[1] > _MAX_COLUMNS:
-            raise InputError(f"X has {inputs.shape[1]:,} columns; the limit is {_MAX_COLUMNS:,}")
-        _check_finite(inputs, self._columns(), X)
-        _check_finite(target[:, None], ["y"], y)
-        check_squarable(target)
-        data = Dataset(aliases(self._columns()), inputs, target)
-        return (data, np.arange(len(data))) if sample_weight is None else _weighted(data, sample_weight)
-
-    def _inputs(self, frame: Any) -> tuple[Floats, Ints]:
-        """The checked numbers, and the place among their columns of each fitted one."""
-        wanted = self._columns()
-        if not (hasattr(self, "feature_names_in_") and hasattr(frame, "columns")):
-            inputs = validate_data(self, frame, reset=False, **_FLOATS)
-            _check_finite(inputs, wanted, frame)
-            return inputs, np.arange(len(wanted))
-        if missing := [name for name in wanted if name not in frame.columns]:
-            raise InputError(f"X lacks the columns {listed(missing)}; it has {listed(list(frame.columns))}")
-        if len(frame.columns) > len(wanted):
-            frame = frame[wanted]
-        given = list(frame.columns)
-        if len(given) > len(wanted):
-            raise InputError(f"X has several columns of one name: {listed(given)}")
-        _check_numeric(frame)
-        inputs = np.asarray(frame, np.float64)
-        _check_finite(inputs, given, frame)
-        return inputs, np.array([given.index(name) for name in wanted])
+            state["_earlier"] = as_earlier(state["_front"])
+        super().__setstate__({**dict.fromkeys(("group", *KNOWLEDGE)), "warm_start": False, **state})
 
 
-def _check_numeric(frame: Any) -> None:
-    """scikit-learn would not say where a word is, and would read dates as numbers."""
-    if hasattr(frame, "iloc") and frame.ndim == 2:
-        numbers_in(frame, [label for label, dtype in frame.dtypes.items() if dtype.kind not in "fiub"])
-
-
-def _check_finite(inputs: Floats, columns: list[str], given: Any) -> None:
-    # This sum is the fastest pass over the memory. It can overflow, so a second look decides.
-    if np.isfinite(np.einsum("ij->", inputs)) or (finite := np.isfinite(inputs)).all():
-        return
-    row, column = divmod(int(finite.argmin()), inputs.shape[1])
-    found = "NaN or blank" if np.isnan(inputs[row, column]) else "infinite"
-    frame = given if hasattr(given, "iloc") else None
-    raise InputError(f"{place(frame, row, columns[column])}: the cell is {found}")
-
-
-def _weights(sample_weight: ArrayLike, rows: int) -> Floats:
-    given = np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
-    weights: Floats = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    if weights.shape != (rows,):
-        raise InputError(f"sample_weight has shape {weights.shape}, but there are {rows} rows")
-    if weights.min() < 0 or weights.max() == 0:
-        raise InputError("sample_weight must not be negative, nor zero for all rows")
-    return weights
-
-
-def _weighted(data: Dataset, sample_weight: ArrayLike) -> tuple[Dataset, Ints]:
-    """Whole numbers are repeats. Any others are precisions, such as 1/σ², of which only the ratios count."""
-    weights = _weights(sample_weight, len(data))
-    kept, repeats = np.flatnonzero(weights), weights if (weights == np.rint(weights)).all() else None
-    return replace(data, weights=weights, repeats=repeats).take(kept), kept
+def _groups_in(frame: Any, model: Model, typical: bool) -> Ints | None:
+    if model.groups is None or not len(model.varying):
+        return None
+    if typical and model.groups.column not in getattr(frame, "columns", ()):
+        return None
+    advice = "pass typical=True for the typical constants, or fit a few of its rows with fit_groups"
+    return model.groups.places_of(*labels_in(frame, model.groups.column)[1:], None if typical else advice)
 
 
 def _front(answer: Answer, data: Dataset) -> list[dict[str, Any]]:
-    fits = (
-        Measures(replace(answer.model, tree=entry.tree).predict(data.inputs), data.target, data.weights)
-        for entry in answer.front
-    )
-    return [
-        {**entry.record(data.names), "r2": fit.r2, "rmse": fit.rmse}
-        for entry, fit in zip(answer.front, fits, strict=True)
-    ]
+    fits = (Alternative.on(data, entry.model) for entry in answer.front)
+    return [{**entry.record(), "r2": fit.r2, "rmse": fit.rmse} for entry, fit in zip(answer.front, fits, strict=True)]
 
 
 def _fitter(n_jobs: int | None) -> AbstractContextManager[Fitter | None]:

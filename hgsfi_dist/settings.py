@@ -13,6 +13,7 @@ from hgsfi_dist.errors import InputError
 T = TypeVar("T")
 
 TABLE_SECONDS = 30.0  # the default time limit on a user's table, for the command and the estimator alike
+KNOWLEDGE = ("units", "template", "constraints", "functions")  # settings that a method must honour, or refuse
 
 
 class Rule(NamedTuple):

@@ -19,6 +19,7 @@ def show_answer(stored: StoredFinding | None, table: UserTable, source: str, pre
     which = "best formula so far" if run.stop_reason == INTERRUPTED else "formula"
     say(["", f"The {which} for {table.target_column} in {source} (method {run.method}{among}):", ""])
     print(summary_of(stored.finding), end="\n\n")
-    say(spreadsheet_lines(tree, table))
+    if not len(stored.finding.model.varying):
+        say(spreadsheet_lines(tree, table))
     print_tables([columns_table(table, tree, stored.refitted)])
     say([*omission_lines(table), "", f"Predictions: {predictions}"])

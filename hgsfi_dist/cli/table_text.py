@@ -56,6 +56,11 @@ def columns_table(table: UserTable, tree: Tree, refitted: bool = False) -> Table
         }
         for column, name, role, values in entries
     ]
+    if (heading := data.heading).group:
+        ends = heading.group_labels[0], heading.group_labels[-1]
+        rows.append(
+            dict(zip(rows[0], (heading.group, "-", counted(len(heading.group_labels), "group"), *ends), strict=True))
+        )
     return Table.of("columns", "Columns used", rows)
 
 

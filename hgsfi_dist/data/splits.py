@@ -18,9 +18,14 @@ _FEWEST_LEVELS = 4  # with fewer distinct inputs, no formula could tell one from
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
+def holds_out_groups(data: Dataset) -> bool:
+    """Of fewer groups, a search needs all to tell which constants differ. Rows are then held out within them."""
+    return data.groups is not None and len(np.unique(data.groups)) >= FOLDS
+
+
 def clusters_of(data: Dataset) -> Ints:
     """Rows that must stay together share a number: a group, or else equal inputs. Numbered as they first appear."""
-    by_group = data.groups is not None and bool(np.ptp(data.groups))
+    by_group = holds_out_groups(data)
     _, firsts, places = np.unique(data.groups if by_group else _hashes(data), return_index=True, return_inverse=True)  # type: ignore[call-overload]
     if len(firsts) < _FEWEST_LEVELS and not by_group:
         return np.arange(len(data))
@@ -29,8 +34,8 @@ def clusters_of(data: Dataset) -> Ints:
 
 
 def _hashes(data: Dataset) -> NDArray[np.uint64]:
-    """One number for each row's inputs, which sorts far faster than the rows."""
-    hashes = np.zeros(len(data), np.uint64)
+    """One number for each row's inputs and group, which sorts far faster than the rows."""
+    hashes = np.zeros(len(data), np.uint64) if data.groups is None else data.groups.astype(np.uint64)
     for column in data.inputs.T:
         hashes = (hashes ^ (column + 0.0).view(np.uint64)) * _MIXER
         hashes ^= hashes >> np.uint64(32)

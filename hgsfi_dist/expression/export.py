@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from hgsfi_dist.expression.calls import Function, Functions, written_by_name
 from hgsfi_dist.expression.latex_text import GREEK, as_maths
 from hgsfi_dist.expression.primitives import HUGE, PRIMITIVES, Op
 from hgsfi_dist.expression.printing import Digits, spell_number
@@ -81,10 +82,16 @@ def to_sympy(tree: Tree, names: Sequence[str]) -> Any:
     return symbolic(tree, names)
 
 
-def to_latex(tree: Tree, names: Sequence[str], digits: Digits = 6) -> str:
+def to_latex(tree: Tree, names: Sequence[str], digits: Digits = 6, functions: Functions = ()) -> str:
     """LaTeX for maths mode, with constants rounded. A subscript p marks a protected primitive."""
-    symbols = [latex_name(name) for name in names]
-    return _write(tree, symbols, lambda value: _latex_number(value, digits), _LATEX, r"\left(%s\right)")
+
+    def write(outline: Tree, symbols: Sequence[str]) -> str:
+        return _write(outline, symbols, lambda value: _latex_number(value, digits), _LATEX, r"\left(%s\right)")
+
+    def call(function: Function, arguments: str) -> str:
+        return rf"\mathrm{{{as_maths(function.name)}}}\left({arguments}\right)"
+
+    return written_by_name(tree, functions, [latex_name(name) for name in names], write, call)
 
 
 def to_spreadsheet(tree: Tree, cells: Sequence[str]) -> str:

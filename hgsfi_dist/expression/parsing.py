@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 
 from hgsfi_dist.errors import InputError
@@ -24,12 +24,18 @@ _PATTERNS = {op: ast.parse(p.spelling, mode="eval").body for op, p in PRIMITIVES
 RESERVED_NAMES = frozenset(_PRINTED) - {"erf"} | {"pi", "where", "clip"}
 
 
-def parse(text: str, variables: Sequence[str], constants: Sequence[str] = ()) -> Tree:
+FUNCTION_NAMES = frozenset({*_FUNCTIONS, *_OF_TWO, *_LOG_BASES, "heaviside", "where", "clip"})
+
+Calls = Mapping[str, Callable[[tuple[Expr, ...]], Expr]]  # by name: what to put for a call with these arguments
+
+
+def parse(text: str, variables: Sequence[str], constants: Sequence[str] = (), calls: Calls | None = None) -> Tree:
     """The tree of a formula. Its numbers are FIXED; its named constants take slots from 0, and the value 1."""
     leaves = {"pi": constant(math.pi, FIXED)}
     leaves |= {name: constant(1.0, slot) for slot, name in enumerate(constants)}
     leaves |= {name: variable(column) for column, name in enumerate(variables)}
-    tree = flatten(_read(_syntax(text), leaves, 1))
+    expr = _read(_syntax(text), leaves, calls or {}, 1)
+    tree = flatten(_within_limits(expr) if calls else expr)
     if len(tree) > MAX_NODES:
         raise InputError(f"the formula has {len(tree)} nodes; the limit is {MAX_NODES}")
     return tree
@@ -43,6 +49,25 @@ def names_in(text: str) -> tuple[str, ...]:
     names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
     names.sort(key=lambda node: node.col_offset)
     return tuple(dict.fromkeys(node.id for node in names if node.id not in other))
+
+
+def called_in(text: str) -> tuple[str, ...]:
+    """The names that a formula calls, other than our functions."""
+    called = [node.func for node in ast.walk(_syntax(text)) if isinstance(node, ast.Call)]
+    names = sorted((node.col_offset, node.id) for node in called if isinstance(node, ast.Name))
+    return tuple(dict.fromkeys(name for _, name in names if name not in FUNCTION_NAMES))
+
+
+def _within_limits(expr: Expr) -> Expr:
+    """Calls inside calls can multiply a formula's size, so the count stops at the limit."""
+    waiting = [(expr, 1)]
+    for _ in range(MAX_NODES):
+        part, level = waiting.pop()
+        if level > MAX_DEPTH:
+            raise _too_deep()
+        if not (waiting := waiting + [(operand, level + 1) for operand in part.operands]):
+            return expr
+    raise InputError(f"with its functions written out, the formula passes the limit of {MAX_NODES} nodes")
 
 
 def _syntax(text: str) -> ast.expr:
@@ -59,12 +84,12 @@ def _syntax(text: str) -> ast.expr:
         raise InputError(f"cannot read the formula {_brief(text)}: {error.args[0]}") from None
 
 
-def _read(node: ast.AST, leaves: dict[str, Expr], level: int) -> Expr:
+def _read(node: ast.AST, leaves: dict[str, Expr], calls: Calls, level: int) -> Expr:
     if level > MAX_DEPTH:
         raise _too_deep()
 
     def applied(op: Op, *operands: ast.AST) -> Expr:
-        return Expr(op, tuple(_read(operand, leaves, level + 1) for operand in operands))
+        return Expr(op, tuple(_read(operand, leaves, calls, level + 1) for operand in operands))
 
     match node:
         case ast.Name(name):
@@ -74,15 +99,17 @@ def _read(node: ast.AST, leaves: dict[str, Expr], level: int) -> Expr:
                 raise InputError("a number in the formula is too large for float64")
             return constant(number, FIXED)
         case ast.UnaryOp(ast.USub(), ast.Constant() as literal):
-            return constant(-_read(literal, leaves, level).value, FIXED)
+            return constant(-_read(literal, leaves, calls, level).value, FIXED)
         case ast.UnaryOp(ast.USub(), operand):
             return applied(Op.NEG, operand)
         case ast.UnaryOp(ast.UAdd(), operand):
-            return _read(operand, leaves, level + 1)
+            return _read(operand, leaves, calls, level + 1)
         case ast.BinOp(base, ast.Pow(), ast.Constant(2)):
             return applied(Op.SQUARE, base)
         case ast.BinOp(op=ast.BitXor()):
             raise InputError("write a power with **, not ^")
+        case ast.Call(ast.Name(name), operands, []) if name in calls:
+            return _within_limits(calls[name](applied(Op.ADD, *operands).operands))
         case ast.Call() | ast.BinOp(left=ast.Call(), op=ast.Pow()):
             for op, pattern in _PATTERNS.items():
                 if _matches(pattern, node, bound := dict[str, ast.AST]()):
@@ -101,7 +128,7 @@ def _read(node: ast.AST, leaves: dict[str, Expr], level: int) -> Expr:
         case ast.Call(ast.Name(name)) if name in _FUNCTIONS or name in _LOG_BASES:
             raise InputError(f"{name} takes one argument")
         case ast.Call(ast.Name(name)):
-            return _refuse_unknown("function", name, [*_PRINTED, *_LOG_BASES, "min", "max", "step"])
+            return _refuse_unknown("function", name, [*_PRINTED, *_LOG_BASES, "min", "max", "step", *calls])
     raise InputError(f"a formula holds only numbers, names, + - * / ** and functions: found {type(node).__name__}")
 
 

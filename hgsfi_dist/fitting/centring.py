@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hgsfi_dist.expression.origins import counted_from
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import (
     FIXED,
@@ -29,7 +30,6 @@ from hgsfi_dist.expression.tree import (
 )
 from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.fitting.descent import Form
-from hgsfi_dist.fitting.origins import counted_from
 from hgsfi_dist.fitting.parts import columns_in, leaves_of, slots_in
 from hgsfi_dist.fitting.placing import Phases
 from hgsfi_dist.fitting.problem import Problem

@@ -5,6 +5,7 @@ under the likeliest noise model. Each row is coded from the fit to the others, s
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.precision import precision_of, resolution_of, rounding_of
+from hgsfi_dist.expression.calls import Functions, mapped
+from hgsfi_dist.expression.origins import column_of
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.terms import ONE
 from hgsfi_dist.expression.tree import (
@@ -21,18 +24,18 @@ from hgsfi_dist.expression.tree import (
     Tree,
     apply,
     constants_of,
-    flatten,
     nest,
     numbered,
-    rewritten,
     summands,
     variable,
 )
+from hgsfi_dist.fitting.group_constants import GroupConstants, fed
 from hgsfi_dist.fitting.noise import Loss, Residuals
-from hgsfi_dist.fitting.origins import column_of
 from hgsfi_dist.fitting.scatter import Scatter, likeliest
 from hgsfi_dist.fitting.shrinkage import Block, block_in, block_nats, choice_nats, inverse
 from hgsfi_dist.kernels.predict import jacobian, predict
+from hgsfi_dist.knowledge.knowledge import Knowledge, Reading
+from hgsfi_dist.knowledge.proof import obeys
 from hgsfi_dist.structure.prior import PRIOR, Prior, cost_if_exact
 from hgsfi_dist.structure.reading import cost_of
 
@@ -44,6 +47,8 @@ _EFFECT_BESIDE_A_CURVE = 0.7  # nats; idle effects would bury the part that a re
 _TELLING = 4.0  # standard deviations of χ² by which a block's effects must together stand out
 _SUSPECT = 5.0  # standard deviations; no row of a long table is wild within these
 _WAVE_ROWS = 128
+_AUTO = Loss()
+_UNITS_OF_A_BLOCK = 3  # its effects need one each, but are one idea
 
 
 class Description(NamedTuple):
@@ -58,13 +63,22 @@ class Description(NamedTuple):
     covariance: Floats
     block: Block | None
     is_exact: bool
+    groups: GroupConstants | None = None  # the tree then has the typical constants
+    spent: float | None = None  # degrees of freedom, where those are not the number of constants
+    unbound: "Description | None" = None  # its fit without the constraints, if that broke them
+
+
+def key_of(tree: Tree) -> bytes:
+    return bytes(tree["value"].tobytes() + tree["op"].tobytes() + tree["slot"].tobytes())
 
 
 class Evidence:
     """A table, as the judge of formulas."""
 
-    def __init__(self, data: Dataset, loss: Loss = Loss(), prior: Prior = PRIOR) -> None:  # noqa: B008
-        self.data, self.loss, self.prior = data, loss, prior
+    def __init__(
+        self, data: Dataset, loss: Loss = _AUTO, prior: Prior = PRIOR, knowledge: Knowledge | None = None
+    ) -> None:
+        self.data, self.loss, self.prior, self.knowledge = data, loss, prior, knowledge
         self.sample = data.sample(_MOST_ROWS, np.random.default_rng(0))
         self.origins = [column.origin for column in data.columns]
         self.rounding, self.precision = rounding_of(data), precision_of(data)
@@ -82,7 +96,9 @@ class Evidence:
         return resolution_of(self.sample.target) * math.sqrt(self.sample.precisions.min())
 
     def residuals(self, tree: Tree, rows: Dataset) -> Residuals:
-        predicted = predict(tree, rows.inputs)
+        return self.around(predict(tree, rows.inputs), rows)
+
+    def around(self, predicted: Floats, rows: Dataset) -> Residuals:
         values, rounding = rows.target - predicted, _CANCELLATION * np.abs(rows.target)
         values -= values.clip(-rounding, rounding)
         if rows.weights is not None:
@@ -110,15 +126,31 @@ class Evidence:
         return likeliest([scatter.noise], at, bool(self.loss.sets_rows_aside and has_suspects), settled=True), at
 
     def describe(self, tree: Tree) -> Description:
-        """With the constants as they are. The length is infinite if the formula is not finite on every row."""
+        """With the constants as they are. The length is infinite if the formula is not finite on every row, or goes
+        against what the user knows.
+        """
         tree = numbered(tree)
-        if (key := tree["value"].tobytes() + tree["op"].tobytes() + tree["slot"].tobytes()) not in self._described:
+        if (key := key_of(tree)) not in self._described:
             with np.errstate(all="ignore"):
                 found = self._describe(tree)
+                if found.nats < math.inf and not self._obeys(found):
+                    found = found._replace(nats=math.inf, unbound=found.unbound or found)
             if len(self._described) >= 64:
                 self._described.pop(next(iter(self._described)))
             self._described[key] = found if found.nats < math.inf else found._replace(nats=math.inf)
         return self._described[key]
+
+    def _obeys(self, found: Description) -> bool:
+        if not (self.knowledge and self.knowledge.constraints):
+            return True
+        if found.groups is None or not len(varying := found.groups.varying):
+            return obeys(found.tree, self.knowledge.constraints)
+        tree = fed(found.tree, varying, len(self.origins))
+        return obeys(tree, self.knowledge.constraints, found.groups.values[:, varying])
+
+    def reading(self, tree: Tree) -> Reading | None:
+        """None if the formula breaks the template or the units."""
+        return self.knowledge.reading(tree) if self.knowledge else Reading((nest(tree),), len(tree), 0)
 
     def _describe(self, tree: Tree) -> Description:
         rows, expr, constants = self.sample, nest(tree), constants_of(tree)
@@ -128,14 +160,17 @@ class Evidence:
         slopes = jacobian(tree, rows.inputs) * np.sqrt(weights)[:, None]
         gram = slopes.T @ slopes
         plain = Description(tree, math.inf, scatter, at, weights, slopes, gram * np.nan, None, self._is_exact(at))
-        if not np.isfinite(gram.sum() + scatter.nats):
+        if (
+            not np.isfinite(gram.sum() + scatter.nats)
+            or (structure := self._structure_of(tree, plain.is_exact)) is None
+        ):
             return plain
 
-        prices, structure = self._prices(constants, gram, weights), self._structure(expr)
-        if plain.is_exact:
-            structure = cost_if_exact(len(tree), structure)
+        prices = self._prices(constants, gram, weights)
         plain = plain._replace(nats=structure + prices.sum(), covariance=inverse(gram))
-        block = None if plain.is_exact else block_in(expr, self.origins)
+        block = (
+            None if plain.is_exact or (self.knowledge and self.knowledge.has_template) else block_in(expr, self.origins)
+        )
         readings = [plain] if block is None else [plain, self._as_block(plain, block, gram, prices)]
         found = min(map(self._with_rows, readings), key=lambda reading: reading.nats)
         found = found._replace(nats=found.nats + self._for_offset(expr, at))
@@ -156,18 +191,30 @@ class Evidence:
         prices: Floats = np.log(np.maximum(sizes * np.sqrt(gram.diagonal()), max(signal, math.e)))
         return prices
 
+    def _structure_of(self, tree: Tree, is_exact: bool) -> float | None:
+        if (reading := self.reading(tree)) is None:
+            return None
+        if self.knowledge is None:
+            nats = self._structure(reading.formulas[0])
+        else:
+            holes = zip(reading.formulas, self.knowledge.holes, strict=True)
+            nats = self.prior.unit * reading.with_units
+            nats += sum(self._cost(formula, hole.origins, hole.some_rows, hole.functions) for formula, hole in holes)
+        return float(cost_if_exact(reading.size, nats)) if is_exact else nats
+
     def _structure(self, expr: Expr) -> float:
+        return self._cost(expr, self.origins, self.sample.inputs[:: -(-len(self.sample) // _WAVE_ROWS)], ())
+
+    def _cost(self, expr: Expr, origins: Sequence[float], inputs: Floats, functions: Functions) -> float:
         centred = set()
 
         def bare(part: Expr) -> Expr:
-            if part.operands and (column := column_of(part, self.origins)) is not None:
+            if part.operands and (column := column_of(part, origins)) is not None:
                 centred.add(column)
                 return variable(column)
             return _named_once(part)
 
-        expr = nest(rewritten(flatten(expr), bare))
-        inputs = self.sample.inputs[:: -(-len(self.sample) // _WAVE_ROWS)]
-        return cost_of(expr, inputs, self.prior) + self.prior.origin * len(centred)
+        return cost_of(mapped(expr, bare), inputs, self.prior, functions) + self.prior.origin * len(centred)
 
     def _for_offset(self, expr: Expr, at: Residuals) -> float:
         if not expr.operands or not any(term.op == Op.CONSTANT and term.slot != FIXED for _, term in summands(expr)):
@@ -187,6 +234,8 @@ class Evidence:
         nats += self.prior.block + choice_nats(len(effects), len(self.origins))
         nats += _EFFECT_BESIDE_A_CURVE * len(effects) * block.is_beside_a_curve
         nats += self._structure(block.rest) + np.delete(prices, block.slots).sum()
+        if self.knowledge and (reading := self.reading(plain.tree)):
+            nats += self.prior.unit * min(reading.with_units, _UNITS_OF_A_BLOCK)
         gram = gram.copy()
         gram[block.slots, block.slots] += precision * units[block.slots] ** 2
         covariance, values = inverse(gram), constants_of(plain.tree)[block.slots]
@@ -215,7 +264,7 @@ class Evidence:
 def _named_once(part: Expr) -> Expr:
     """h*x/(x + k) is priced as h/(k/x + 1), which is the same curve."""
     match part:
-        case Expr(Op.DIV, (above, Expr(Op.ADD, (Expr(Op.VARIABLE) as x, Expr(Op.CONSTANT) as k)))):
+        case Expr(Op.DIV, (above, Expr(Op.ADD, (Expr(Op.VARIABLE, ()) as x, Expr(Op.CONSTANT) as k)))):
             if above == x or (above.op == Op.MUL and above.operands[1] == x):
                 return apply(Op.DIV, ONE if above == x else above.operands[0], apply(Op.ADD, apply(Op.DIV, k, x), ONE))
     return part

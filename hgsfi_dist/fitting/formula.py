@@ -10,7 +10,7 @@ import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import check_squarable
-from hgsfi_dist.data.names import aliases, listed, loosely
+from hgsfi_dist.data.names import aliases, listed
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.parsing import names_in, parse
 from hgsfi_dist.fitting.bounds import Bounds
@@ -18,9 +18,9 @@ from hgsfi_dist.fitting.descent import Form
 from hgsfi_dist.fitting.estimate import Estimate, estimate_of
 from hgsfi_dist.fitting.problem import Problem
 from hgsfi_dist.fitting.settings import FitSettings
+from hgsfi_dist.knowledge.mistyping import refuse_mistyped_columns
 
 MAX_CONSTANTS = 100
-_SHORTEST_MISTYPED = 4  # shorter names are one slip apart by chance, as Vm and Km are
 
 
 class Reading(NamedTuple):
@@ -70,31 +70,9 @@ def read_formula(formula: str, columns: tuple[str, ...], target: int, declared: 
             "each name that is not a column is one"
         )
     offered = [alias for alias, number in position.items() if number != target]
-    _refuse_mistyped_columns([name for name in constants if name not in declared], offered, inputs)
-    return Reading(formula, Form(tree), constants, inputs, positions)
-
-
-def _refuse_mistyped_columns(constants: Sequence[str], columns: Sequence[str], used: Sequence[str]) -> None:
-    """A mistyped column would be fitted as one more constant, and nothing would show it."""
     advice = "if it is a constant, give it a starting value or bounds"
-    for name in constants:
-        for column in columns:
-            # One letter in both cases is common notation, as in t/T.
-            if _look_alike(loosely(name), loosely(column)) and not (len(name) == 1 and column in used):
-                raise InputError(f"the formula's {name!r} is not a column (did you mean {column!r}?); {advice}")
-    if len(constants) > 1 and not used:
-        raise InputError(f"the formula uses none of the columns, which it can name as {listed(columns)}")
-
-
-def _look_alike(name: str, column: str) -> bool:
-    """The same but for underscores, or for one letter after the first: added, dropped, changed or moved."""
-    if len(column) < _SHORTEST_MISTYPED or name[0] != column[0]:
-        return name == column
-
-    def slips(word: str) -> set[str]:
-        return {word} | {word[:i] + word[i + 1 :] for i in range(1, len(word)) if word[i].isalpha()}
-
-    return bool(slips(name.replace("_", "")) & slips(column.replace("_", "")))
+    refuse_mistyped_columns([name for name in constants if name not in declared], offered, inputs, advice)
+    return Reading(formula, Form(tree), constants, inputs, positions)
 
 
 def fit_reading(reading: Reading, data: Dataset, hints: Hints, settings: FitSettings) -> Estimate:

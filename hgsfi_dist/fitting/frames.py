@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.expression.tree import Floats, Ints
+from hgsfi_dist.expression.tree import Floats
 
 
 def numbers_in(frame: Any, labels: Sequence[Any]) -> Floats:
@@ -20,21 +20,6 @@ def numbers_in(frame: Any, labels: Sequence[Any]) -> Floats:
         row, column = np.argwhere(~finite.T)[0]
         raise InputError(f"{place(frame, row, labels[column])}: the cell is blank or not a finite number")
     return table
-
-
-def labels_in(frame: Any, label: Any) -> tuple[tuple[str, ...], Ints]:
-    """The distinct labels of a column as text, in order of appearance, and each row's position among them."""
-    import pandas as pd
-
-    if np.ndim(frame[label]) != 1:
-        raise InputError(f"column {label!r} must be one column of labels")
-    codes, distinct = pd.factorize(pd.Series(frame[label]))
-    # A number is the same label whether it was read as 3 or as 3.0.
-    texts = [str(int(one) if isinstance(one, float) and one.is_integer() else one).strip() for one in distinct]
-    merged, labels = pd.factorize(pd.Series([*texts, ""]))
-    if (blank := merged[codes] == merged[-1]).any():
-        raise InputError(f"{place(frame, blank.argmax(), label)}: the group's label is blank")
-    return tuple(labels[:-1]), merged[codes].astype(np.int64)
 
 
 def place(frame: Any, row: Any, label: Any) -> str:

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.primitives import Op
-from hgsfi_dist.expression.tree import Expr, Floats, Ints, Tree, apply, rewritten, variable
+from hgsfi_dist.expression.tree import Floats, Ints, Tree
 from hgsfi_dist.fitting.bounds import Bounds, Marks
 from hgsfi_dist.fitting.descent import Form
+from hgsfi_dist.fitting.group_constants import fed
 from hgsfi_dist.kernels.predict import predict
 
 
@@ -55,13 +55,7 @@ class Problem:
 
     @cached_property
     def _by_row(self) -> Form:
-        columns = len(self.data.names) + np.cumsum(self.varying) - 1
-
-        def fed(part: Expr) -> Expr:
-            varies = part.op == Op.CONSTANT and part.slot >= 0 and self.varying[part.slot]
-            return apply(Op.ADD, variable(int(columns[part.slot])), part) if varies else part
-
-        return Form(rewritten(self.form.tree, fed))
+        return Form(fed(self.form.tree, np.flatnonzero(self.varying), len(self.data.names), for_derivatives=True))
 
 
 def rows_by_group(groups: Ints, n_groups: int) -> list[Ints]:

@@ -8,6 +8,7 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.tree import Floats, Forest, Tree, constants_of, nest, numbered, with_constants
 from hgsfi_dist.fitting.description import Description, Evidence
 from hgsfi_dist.fitting.noise import Noise, Residuals
+from hgsfi_dist.fitting.obeying import obeying
 from hgsfi_dist.fitting.scatter import Scatter
 from hgsfi_dist.fitting.shrinkage import Block, best_precision, block_in, inverse
 from hgsfi_dist.kernels.fits import LmSettings, fit_forest
@@ -35,7 +36,7 @@ _BLOCK_STEPS = 6
 def refitted(evidence: Evidence, tree: Tree, weights: Floats | None = None, shrunk: bool = False) -> Description:
     """On the evidence's sample, from these weights or the table's own. `shrunk` fits its linear terms as a block."""
     rows, tree = evidence.sample, numbered(tree)
-    if not len(constants_of(tree)):
+    if not len(constants_of(tree)) or rows.groups is not None:
         return evidence.describe(tree)
     block = block_in(nest(tree), evidence.origins) if shrunk else None
     target, is_plain = rows.target, weights is None
@@ -55,7 +56,7 @@ def refitted(evidence: Evidence, tree: Tree, weights: Floats | None = None, shru
             passes > scatter.noise.passes / 2 or not gain > 0 or _is_smooth(scatter)
         )
         if settled or passes >= scatter.noise.passes or (is_plain and is_least_squares(scatter)):
-            return evidence.describe(best)
+            return _within_constraints(evidence, evidence.describe(best), rows)
         (target, weights), is_plain = working(scatter, at, rows, 0.6**passes), is_least_squares(scatter)
 
 
@@ -69,7 +70,20 @@ def on_all_rows(evidence: Evidence, found: Description) -> Description:
     if evidence.sample is evidence.data or not len(found.covariance):
         return found
     target, weights = working(*evidence.on_all_rows(found.tree, found.scatter), evidence.data, 0.01)
-    return evidence.describe(_least_squares(found.tree, evidence.data, target, weights))
+    found = evidence.describe(_least_squares(found.tree, evidence.data, target, weights))
+    return _within_constraints(evidence, found, evidence.data)
+
+
+def _within_constraints(evidence: Evidence, found: Description, rows: Dataset) -> Description:
+    if found.unbound is None or not (evidence.knowledge and (points := evidence.knowledge.checkpoints)):
+        return found
+    if not 0 < points.distances(predict(found.tree, points.points)) < math.inf:  # no fit would mend it
+        return found
+    scatter, at = (
+        (found.scatter, found.residuals) if rows is evidence.sample else evidence.on_all_rows(found.tree, found.scatter)
+    )
+    moved = obeying(found.tree, rows.inputs, *working(scatter, at, rows, 0.01), points)
+    return evidence.describe(moved)._replace(unbound=found.unbound)
 
 
 def is_least_squares(scatter: Scatter) -> bool:

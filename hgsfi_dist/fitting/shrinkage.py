@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hgsfi_dist.expression.origins import column_of
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import FIXED, Expr, Floats, Ints, sum_of, summands
-from hgsfi_dist.fitting.origins import column_of
 
 FEWEST_EFFECTS = 3
 _VARIANCES = np.geomspace(1e-3, 1e12, 76)  # of the prior, over that of the best-determined combination of effects

@@ -8,11 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.tree import Floats, Tree, constants_of
+from hgsfi_dist.expression.calls import parts_of
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.tree import Floats, Ints, Tree, constants_of, nest
 from hgsfi_dist.fitting.description import Evidence
 from hgsfi_dist.fitting.model import Model, fresh_names
 from hgsfi_dist.fitting.noise import Noise
+from hgsfi_dist.fitting.parts import slots_in
 from hgsfi_dist.kernels.predict import jacobian, predict
+from hgsfi_dist.knowledge.knowledge import Knowledge
 
 # A direction whose singular value is this far below the largest changes the predictions by rounding only.
 _RANK_TOLERANCE = 1e-11
@@ -37,11 +41,13 @@ class Linearised(NamedTuple):
 def model_of(evidence: Evidence, tree: Tree, constant_names: Sequence[str] = ()) -> Model:
     """The formula as it is, with all that the table says of it. Names are by slot, if its constants are numbered."""
     found, data = evidence.describe(tree), evidence.data
-    scatter, at = evidence.on_all_rows(found.tree, found.scatter)
+    scatter, at = (found.scatter, found.residuals) if found.groups else evidence.on_all_rows(found.tree, found.scatter)
     kept = np.flatnonzero(~scatter.wild)
     weighted = replace(data, weights=evidence.weights(scatter, at, data))
     tree, noise = tree if constant_names else found.tree, scatter.noise
-    if found.block is not None:
+    if found.groups is not None:
+        covariance, spent = found.covariance, found.spent or 0.0
+    elif found.block is not None:
         covariance = found.covariance * len(evidence.sample) / len(data)
         spent = float(np.vdot(found.slopes @ found.covariance, found.slopes))
     else:
@@ -49,7 +55,7 @@ def model_of(evidence: Evidence, tree: Tree, constant_names: Sequence[str] = ())
     count = float(data.counts[kept].sum())
     if not noise.sets_scale and count > spent:
         noise = replace(noise, sigma=noise.sigma * math.sqrt(count / (count - spent)))
-    return Model(
+    model = Model(
         tree,
         data.columns,
         tuple(constant_names) or fresh_names(len(covariance), data.names),
@@ -60,7 +66,45 @@ def model_of(evidence: Evidence, tree: Tree, constant_names: Sequence[str] = ())
         count - spent,
         float(data.counts.sum() / (data.counts @ (1 / data.precisions))),
         evidence.sample.inputs,
+        found.groups,
     )
+    return _with_knowledge(model, evidence.knowledge) if evidence.knowledge else model
+
+
+def _with_knowledge(model: Model, knowledge: Knowledge) -> Model:
+    units = knowledge.units_of(model.tree)
+    if model.groups and _has_own_exponents(model.tree, model.groups.varying):  # a unit would differ by group
+        units = tuple(unit if unit == "1" else None for unit in units)
+    names = constant_names_of(model.tree, model.names, knowledge)
+    covariance = model.covariance if model.groups else _anchored(model, knowledge)
+    return replace(model, constant_names=names, covariance=covariance, functions=knowledge.functions, units=units)
+
+
+def constant_names_of(tree: Tree, inputs: Sequence[str], knowledge: Knowledge | None) -> tuple[str, ...]:
+    """By slot, for a numbered tree: the template's, and fresh ones for the rest."""
+    named, count = knowledge.named_slots(tree) if knowledge else {}, len(constants_of(tree))
+    functions = [function.name for function in knowledge.functions] if knowledge else []
+    fresh = iter(fresh_names(count, [*inputs, *named.values(), *functions]))
+    return tuple(named.get(slot) or next(fresh) for slot in range(count))
+
+
+def _has_own_exponents(tree: Tree, varying: Ints) -> bool:
+    exponents = (part.operands[1] for part in parts_of(nest(tree)) if part.op == Op.POW)
+    return any(slot in varying for exponent in exponents for slot in slots_in(exponent))
+
+
+def _anchored(model: Model, knowledge: Knowledge) -> Floats:
+    """The covariance, given that the formula has a fixed value at some points."""
+    points, covariance = knowledge.checkpoints, model.covariance
+    if not (points and knowledge.constraints and len(covariance) and np.isfinite(covariance).all()):
+        return covariance
+    anchors = [number for number, demand in enumerate(knowledge.constraints.demands) if demand.is_anchor]
+    places = np.unique(points.places[np.isin(points.demands, anchors), 0])
+    levers = np.nan_to_num(jacobian(model.tree, points.points[places]), posinf=0, neginf=0)
+    along = covariance @ levers.T
+    fixed: Floats = covariance - along @ np.linalg.pinv(levers @ along, 1e-10) @ along.T
+    np.fill_diagonal(fixed, np.where(fixed.diagonal() > 1e-12 * covariance.diagonal(), fixed.diagonal(), 0.0))
+    return fixed
 
 
 def _covariance(tree: Tree, data: Dataset, noise: Noise) -> tuple[Floats, float]:

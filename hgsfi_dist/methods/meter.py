@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -33,6 +34,10 @@ class Fitter:
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
         return fit_forest(forest, rows, settings)
+
+    def can_delegate(self, pieces: int) -> bool:
+        """Whether there is another core. Asking tells a cluster that the search could use so many more."""
+        return False
 
     def delegate(self, function: Callable[[A], R], argument: A) -> Delegated[R] | None:
         """Start a pure function on an idle core, if there is one."""
@@ -77,6 +82,14 @@ class Meter:
         if self.watch.interrupted:
             return 0.0
         return max(0.0, self._started + (self.budget.max_seconds or math.inf) - time.perf_counter())
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For compiling or loading what only some searches need, which no budget should pay for."""
+        wall, cpu = time.perf_counter(), time.thread_time()
+        yield
+        self._started += time.perf_counter() - wall
+        self._cpu_at_start += time.thread_time() - cpu
 
     def allowance(self, wanted: int) -> int:
         """How many of `wanted` further models may be scored."""

@@ -29,6 +29,7 @@ class Outcome:
     front: Sequence[Tree] = ()  # the best model at each size, smallest first
     alternatives: Sequence[Tree] = ()  # really different formulas that the rows also allow, likeliest first
     evidence: "Evidence | None" = None  # if it was fitted under another noise model than least squares
+    contradiction: str | None = None  # what the rows say against the constraints
 
 
 class Engine(NamedTuple):
@@ -68,6 +69,7 @@ class Method:
     # How a search ends within its budget. A sweep over methods prints these.
     stopping_keys: tuple[str, ...] = ("ga.generations",)
     stops_when_exact: bool = False
+    earlier_key: str | None = None  # the setting that takes an earlier search's formulas, if it can go on from one
     # Raises InputError, before any work starts, if what the user knows does not suit the rows, which it may ask for.
     # A method without it cannot honour groups or a table's units.
     check_knowledge: Callable[[Any, Callable[[], Dataset]], None] | None = None

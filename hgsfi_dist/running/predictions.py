@@ -27,7 +27,11 @@ def _prediction_columns(stored: StoredFinding, table: UserTable) -> list[tuple[s
     data, model = table.data, stored.finding.model
     theirs = [*zip(table.input_columns, data.inputs.T, strict=True), (table.target_column, data.target)]
     theirs += [(name, values) for name, _, values in precision_column(table)]
-    predicted, (low, high) = model.predict(data.inputs), model.predict_interval(data.inputs, precisions=data.weights)
+    if data.heading.group and data.groups is not None:
+        theirs.insert(0, (data.heading.group, np.array(data.heading.group_labels, object)[data.groups]))
+    groups = model.groups_of(data)
+    predicted = model.predict(data.inputs, groups)
+    low, high = model.predict_interval(data.inputs, precisions=data.weights, groups=groups)
     *columns, row = beside(
         theirs,
         predicted=predicted,

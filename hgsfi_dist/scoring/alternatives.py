@@ -24,7 +24,7 @@ class Alternative(NamedTuple):
 
     @classmethod
     def on(cls, data: Dataset, model: Model) -> Self:
-        fit = Measures(model.predict(data.inputs), data.target, data.weights)
+        fit = Measures(model.predict(data.inputs, model.groups_of(data)), data.target, data.weights)
         return cls(model, fit.r2, fit.rmse)
 
     def record(self) -> dict[str, Any]:

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
-from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.tree import Ints, Tree, constants_of
+from hgsfi_dist.expression.tree import Ints, Tree
 from hgsfi_dist.fitting.description import Evidence
-from hgsfi_dist.fitting.model import Model, fresh_names
+from hgsfi_dist.fitting.grouped import evidence_of
+from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.fitting.refitting import on_all_rows, refitted
 from hgsfi_dist.fitting.rounding import probes_of
-from hgsfi_dist.fitting.uncertainty import model_of
+from hgsfi_dist.fitting.uncertainty import constant_names_of, model_of
 from hgsfi_dist.kernels import fits
+from hgsfi_dist.knowledge.knowledge import Knowledge
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.methods.protocol import Method, Outcome
 from hgsfi_dist.scoring.alternatives import MOST_ALTERNATIVES, Alternative, unlike_each_other
@@ -24,19 +25,18 @@ from hgsfi_dist.structure import reading
 
 
 class FrontEntry(NamedTuple):
-    tree: Tree  # with its constants numbered
-    description_length: float
+    model: Model  # with no covariance, and no noise unless it has groups
     chosen: bool
 
-    def record(self, names: Sequence[str]) -> dict[str, Any]:
-        constants = tuple(constants_of(self.tree).tolist())
+    def record(self) -> dict[str, Any]:
+        model = self.model
         return {
-            "formula": spell(self.tree, names),
-            "size": len(self.tree),
+            "formula": model.formula,
+            "size": len(model.tree),
             "chosen": self.chosen,
-            "form": spell(self.tree, names, constants=fresh_names(len(constants), names)),
-            "constants": constants,
-            "description_length": self.description_length if self.description_length < math.inf else None,
+            "form": model.form,
+            "constants": tuple(model.constants.tolist()),
+            "description_length": model.description_length,
         }
 
 
@@ -62,18 +62,27 @@ def search_for(method: Method, data: Dataset, settings: Settings, seed: int, met
     rows, places = data.merged() if merged else (data, np.arange(len(data)))
     outcome = method.engine().search(rows, settings, seed, meter)
     cpu_seconds, evidence = meter.cpu_seconds, outcome.evidence or Evidence(rows)
-    model = _model(evidence, outcome.tree, places)
+    model = replace(_model(evidence, outcome.tree, places), contradiction=outcome.contradiction)
     trees = {len(tree): tree for tree in (*outcome.front, outcome.tree)}
-    described = ((evidence.describe(trees[size]), size == len(outcome.tree)) for size in sorted(trees))
-    front = [FrontEntry(found.tree, found.nats, chosen) for found, chosen in described]
+    front = [FrontEntry(_bare_model(evidence, trees[size]), size == len(outcome.tree)) for size in sorted(trees)]
     return Answer(model, front, outcome, cpu_seconds, evidence, places)
+
+
+def _bare_model(evidence: Evidence, tree: Tree) -> Model:
+    if (found := evidence.describe(tree)).groups is not None:
+        return model_of(evidence, tree)
+    names = constant_names_of(found.tree, evidence.data.names, evidence.knowledge)
+    length = found.nats if found.nats < math.inf else None
+    return Model(found.tree, evidence.data.columns, names, np.empty((0, 0)), description_length=length)
 
 
 def alternatives_of(answer: Answer, data: Dataset) -> list[Alternative]:
     """The model and its rivals, on the rows that were searched. If the method names none, its front has them."""
     rivals = answer.outcome.alternatives
     if not rivals:
-        lengths = [(entry.description_length, entry.tree) for entry in answer.front if not entry.chosen]
+        lengths = [
+            (entry.model.description_length or math.inf, entry.model.tree) for entry in answer.front if not entry.chosen
+        ]
         rivals = unlike_each_other(answer.model, lengths, probes_of(answer.evidence.sample.inputs))
     models = [answer.model, *(_model(answer.evidence, tree, answer.places) for tree in rivals[:MOST_ALTERNATIVES])]
     return [Alternative.on(data, model) for model in models]
@@ -82,13 +91,18 @@ def alternatives_of(answer: Answer, data: Dataset) -> list[Alternative]:
 def refitted_to(data: Dataset, alternatives: Sequence[Alternative], searched: Evidence) -> list[Alternative]:
     """The same forms in the same order, with constants from these rows. Those undefined on some of them go."""
     rows, places = data.merged()
-    evidence, found = Evidence(rows, searched.loss, searched.prior), []
+    knowledge = searched.knowledge and Knowledge.of(searched.knowledge.statement, rows)
+    evidence, found = evidence_of(rows, searched.loss, searched.prior, knowledge), []
     for alternative in alternatives:
         fitted = evidence.describe(alternative.model.tree)
-        if fitted.nats < math.inf and not fitted.is_exact:
+        if (fitted.unbound or fitted).nats < math.inf and not (fitted.is_exact and fitted.nats < math.inf):
             fitted = on_all_rows(evidence, refitted(evidence, fitted.tree, fitted.weights, fitted.block is not None))
         if fitted.nats < math.inf:
-            found.append(Alternative.on(data, _model(evidence, fitted.tree, places)))
+            found.append(
+                Alternative.on(
+                    data, replace(_model(evidence, fitted.tree, places), contradiction=alternative.model.contradiction)
+                )
+            )
         elif not found:  # the answer itself, which must not give way to a rival because of held-out rows
             return []
     return found

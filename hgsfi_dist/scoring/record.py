@@ -58,9 +58,14 @@ class RunRow:
     wild_rows: tuple[int, ...] | None  # positions of the training rows that the fit set aside
     degrees_of_freedom: float | None  # observations kept, less the constants that they determine
     typical_precision: float | None  # of a row: one over the mean of 1/weight, or of σ²
+    group_constants: str | None  # JSON: each group's constants; `constants` then has the typical ones
+    definitions: tuple[str, ...] | None  # of the user's functions
+    constant_units: tuple[str, ...] | None  # empty where a column's unknown unit decides it
+    contradiction: str | None  # what the rows say against the constraints
 
     # The answer, on a user's table.
     fold_formulas: tuple[str, ...] | None = None  # if cross-validated, the held-out scores are theirs
+    unseen_predictions: tuple[float, ...] | None = None  # with groups: for the held-out rows, or for all by folds
     final_formula: str | None = None  # the same form with constants from the held-out rows too, if they were refitted
     alternatives: str | None = None  # JSON: the answer and its rivals, each with the model's columns, r2 and rmse
 

@@ -9,10 +9,10 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.problems import Criterion, Problem, Sample, TableProblem
-from hgsfi_dist.data.splits import predicted_by_fold
-from hgsfi_dist.expression.printing import spell
-from hgsfi_dist.expression.tree import Tree
+from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.expression.values import values_of
+from hgsfi_dist.fitting.model import Model
+from hgsfi_dist.fitting.new_groups import predicted_unseen
 from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.meter import Fitter, Meter, Milestone, Watch
 from hgsfi_dist.methods.protocol import INTERRUPTED, Method, Outcome
@@ -21,7 +21,7 @@ from hgsfi_dist.scoring.baseline import run_baseline
 from hgsfi_dist.scoring.judge import judge
 from hgsfi_dist.scoring.record import FrontRow, RunResult, RunRow
 from hgsfi_dist.scoring.scores import criterion_of, figures, finite, held_out_scores, holds, on_clean, training_scores
-from hgsfi_dist.scoring.validation import fold_budget, fold_formulas
+from hgsfi_dist.scoring.validation import cross_validated, fold_budget
 from hgsfi_dist.settings import Budget, Settings
 
 
@@ -46,7 +46,7 @@ def run_once(
     # Scores come from NumPy, not from the kernels: a tree such as sin(exp(exp(x))) turns a difference in the
     # last bit into another prediction, and the stored scores must be those of the stored formula.
     train = sample.train
-    predicted = values_of(outcome.tree, train.inputs)
+    predicted = _predicted(answer.model, train)
     fit, clean = Measures(predicted, train.target, train.weights), on_clean(predicted, sample)
     front = tuple(_front_row(entry, sample, fit) for entry in answer.front)
     chosen = next(row for row in front if row.chosen)
@@ -82,6 +82,8 @@ def _with_alternatives(row: RunRow, problem: TableProblem, answer: Answer) -> Ru
     searched = alternatives_of(answer, problem.train)
     final = refitted_to(problem.all_rows, searched, answer.evidence) if problem.refitted else []
     records = json.dumps([alternative.record() for alternative in final or searched])
+    if answer.model.groups and problem.held_out is not None:
+        row = replace(row, unseen_predictions=tuple(_predicted(answer.model, problem.held_out).tolist()))
     return replace(row, alternatives=records, final_formula=final[0].model.formula if final else None)
 
 
@@ -89,15 +91,20 @@ def _cross_validated(
     row: RunRow, problem: TableProblem, method: Method, settings: Settings, seed: int, spent: Meter
 ) -> RunRow:
     data, folds, budget = problem.train, problem.fold_of_rows, fold_budget(spent, problem.folds)
-    if not (trees := fold_formulas(method, data, folds, settings, seed, budget, spent.fitter, spent.watch)):
+    if not (found := cross_validated(method, data, folds, settings, seed, budget, spent.fitter, spent.watch)):
         return row
-    unseen = Measures(predicted_by_fold(trees, data.inputs, folds), data.target, data.weights)
-    formulas = tuple(spell(tree, data.names) for tree in trees)
-    return replace(row, fold_formulas=formulas, **held_out_scores(unseen))
+    if data.groups is not None:  # the formulas alone would not give them back
+        row = replace(row, unseen_predictions=tuple(found.predicted.tolist()))
+    unseen = Measures(found.predicted, data.target, data.weights)
+    return replace(row, fold_formulas=found.formulas, **held_out_scores(unseen))
 
 
-def _measure(tree: Tree, data: Dataset) -> Measures:
-    return Measures(values_of(tree, data.inputs), data.target, data.weights)
+def _predicted(model: Model, data: Dataset) -> Floats:
+    return values_of(model.tree, data.inputs) if model.groups is None else predicted_unseen(model, data)
+
+
+def _measure(model: Model, data: Dataset) -> Measures:
+    return Measures(_predicted(model, data), data.target, data.weights)
 
 
 def _first_success(criterion: Criterion, milestones: list[Milestone], sample: Sample) -> Milestone | None:
@@ -118,9 +125,9 @@ def _with_first_success(row: RunRow, first: Milestone, outcome: Outcome) -> RunR
 
 
 def _front_row(entry: FrontEntry, sample: Sample, fit_of_chosen: Measures) -> FrontRow:
-    held_out = None if sample.held_out is None else _measure(entry.tree, sample.held_out)
+    held_out = None if sample.held_out is None else _measure(entry.model, sample.held_out)
     return FrontRow(
-        **entry.record(sample.train.names),
+        **entry.record(),
         **held_out_scores(held_out),
-        **figures(fit_of_chosen if entry.chosen else _measure(entry.tree, sample.train), ("test_value", "r2", "rmse")),
+        **figures(fit_of_chosen if entry.chosen else _measure(entry.model, sample.train), ("test_value", "r2", "rmse")),
     )

@@ -36,6 +36,9 @@ TERM, BRACKET, INPUT = int(Op.MUL), int(Op.ADD), int(Op.VARIABLE)
 EXP, LOG, SIN, COS, TANH = int(Op.EXP), int(Op.LOG), int(Op.SIN), int(Op.COS), int(Op.TANH)
 ABS, MIN, MAX, STEP = int(Op.ABS), int(Op.MIN), int(Op.MAX), int(Op.STEP)
 
+# The user's function number k is the kind CALL + k. The column of each of its terms says which argument it is part of.
+CALL, MAX_CALLED = len(Op), 16
+
 # A RESCALED coefficient is yet to be set so that its term has its `magnitude`; then it is FITTED.
 HELD, FITTED, RESCALED = 0, 1, 2
 

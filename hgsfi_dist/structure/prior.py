@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.kernels.records import Record, as_record
+from hgsfi_dist.structure.genes import MAX_CALLED
 
 # The columns of `Prior.exponents`: 1, -1, ±2, ±1/2, ±3, another whole number, half or fraction, and a fitted one.
 ONE, INVERSE, SQUARE, ROOT, CUBE, WHOLE, HALVES, FRACTION, UNKNOWN = range(9)
@@ -19,13 +20,12 @@ _KINDS = {
     **{Op.EXP: 2.0, Op.LOG: 3.2, Op.SIN: 4.3, Op.COS: 4.2, Op.TANH: 5.3, Op.ARCSIN: 5.0},
     **{Op.ABS: 5.0, Op.MAX: 5.0, Op.MIN: 7.0, Op.STEP: 5.0, Op.ERF: 8.0},
 }
-
-
-_KIND_COSTS = tuple(_KINDS.get(op, 6.0) for op in Op)
+_CALL_COST = 1.5  # the user expects their own functions
+_KIND_COSTS = tuple(_KINDS.get(op, 6.0) for op in Op) + (_CALL_COST,) * MAX_CALLED
 
 
 class Prior(NamedTuple):
-    kinds: tuple[float, ...] = _KIND_COSTS  # by opcode
+    kinds: tuple[float, ...] = _KIND_COSTS  # by kind of gene
     exponents: tuple[tuple[float, ...], ...] = (
         (0.0, 0.6, 0.6, 4.0, 2.8, 3.6, 4.0, 7.5, 1.0),  # of an input
         (0.3, 0.0, 2.4, 1.2, 4.2, 7.5, 5.5, 8.0, 4.0),  # of a bracket
@@ -49,15 +49,17 @@ class Prior(NamedTuple):
     origin: float = 1.0  # an input counted from a round origin
     tie: float = 2.5  # a further appearance of a fitted constant
     block: float = 3.0  # a sum of many small linear effects, with the size that they share
+    unit: float = 5.0  # a fitted constant that has a unit, where the columns' units are known
 
 
 PRIOR = Prior()
 # Every part costs the same, and nothing else counts.
 FLAT = Prior._make([0.0] * len(PRIOR))._replace(
-    kinds=(COST_PER_NODE,) * len(Op),
+    kinds=(COST_PER_NODE,) * len(_KIND_COSTS),
     exponents=((0.0, 0.0, *[COST_PER_NODE] * 7),) * 3,
     simple_coefficient=COST_PER_NODE,
     block=PRIOR.block,
+    unit=PRIOR.unit,
 )
 
 

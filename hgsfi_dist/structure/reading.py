@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 import numba
 import numpy as np
 
+from hgsfi_dist.expression.calls import Functions, abridged, is_call, written_out
 from hgsfi_dist.expression.primitives import PRIMITIVES, Op
 from hgsfi_dist.expression.terms import PI
 from hgsfi_dist.expression.tree import FIXED, Expr, Floats, Tree, apply, constant, flatten, nest, summands
@@ -14,16 +15,29 @@ from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.kernels.compiled import INT, array_of, entry
 from hgsfi_dist.kernels.records import Record
 from hgsfi_dist.structure.cost import structure_cost
-from hgsfi_dist.structure.genes import BRACKET, FITTED, GENE, HELD, INPUT, STRUCTURE, TERM, Gene, Genome, gene, set_keys
+from hgsfi_dist.structure.genes import (
+    BRACKET,
+    CALL,
+    FITTED,
+    GENE,
+    HELD,
+    INPUT,
+    STRUCTURE,
+    TERM,
+    Gene,
+    Genome,
+    gene,
+    set_keys,
+)
 from hgsfi_dist.structure.prior import PRIOR, Prior, compiled
 
 _ZERO, _ONE = constant(0.0, FIXED), constant(1.0, FIXED)
 _ROOT = _END = gene(0, BRACKET, 1.0, HELD)
 
 
-def genes_of(tree: Tree) -> list[Gene]:
+def genes_of(tree: Tree, functions: Functions = ()) -> list[Gene]:
     """The genes of a tree's terms, with the same values. A constant that is fitted there is fitted here."""
-    return list(_Reader().terms(nest(tree), 1))
+    return list(_Reader().terms(abridged(nest(tree), functions), 1))
 
 
 def genome_of(genes: Sequence[Gene]) -> Genome:
@@ -31,9 +45,9 @@ def genome_of(genes: Sequence[Gene]) -> Genome:
     return np.array([_ROOT, *genes, _END, _END], GENE)
 
 
-def cost_of(expr: Expr, inputs: Floats, prior: Prior = PRIOR) -> float:
+def cost_of(expr: Expr, inputs: Floats, prior: Prior = PRIOR, functions: Functions = ()) -> float:
     """Of everything but the values of its fitted constants. The inputs show how far its waves turn."""
-    reader = _Reader(inputs)
+    reader = _Reader(inputs, functions)
     cost = _cost(genome_of(list(reader.terms(expr, 1))), inputs.shape[1], compiled(prior))
     return cost + prior.pi * reader.n_pi + prior.tie * (len(reader.tied) - len(set(reader.tied)))
 
@@ -61,20 +75,21 @@ def _cost(genes: Genome, n_inputs: int, prior: Record) -> float:
 class _Reader:
     """With inputs, it reads for a price: π is counted apart from its multiple, and terms in waves are measured."""
 
-    def __init__(self, inputs: Floats | None = None) -> None:
-        self._inputs = inputs
+    def __init__(self, inputs: Floats | None = None, functions: Functions = ()) -> None:
+        self._inputs, self._functions = inputs, functions
         self.n_pi = 0
         self.tied: list[int] = []
 
-    def terms(self, expr: Expr, level: int, in_wave: bool = False) -> Iterator[Gene]:
+    def terms(self, expr: Expr, level: int, in_wave: bool = False, argument: int = 0) -> Iterator[Gene]:
         for sign, term in summands(expr):
             numbers: list[Expr] = []
             factors = list(self._factors(term, level + 1, _ONE, numbers))
             value = sign * math.prod(number.value for number in numbers)
             state = HELD if all(number.slot == FIXED for number in numbers) else FITTED
-            measured = in_wave and factors and self._inputs is not None
-            spread = float(values_of(flatten(term), self._inputs).std()) if measured else 0.0  # type: ignore[arg-type]
-            yield value, value, spread, *gene(level, TERM, value, state)[3:]
+            spread = 0.0
+            if in_wave and factors and self._inputs is not None:
+                spread = float(values_of(flatten(written_out(term, self._functions)), self._inputs).std())
+            yield value, value, spread, *gene(level, TERM, value, state, argument)[3:]
             yield from factors
 
     def _factors(self, expr: Expr, level: int, power: Expr, numbers: list[Expr]) -> Iterator[Gene]:
@@ -84,6 +99,11 @@ class _Reader:
         def raised(base: Expr, by: float, slot: int = FIXED) -> Iterator[Gene]:
             return self._factors(base, level, constant(power.value * by, max(power.slot, slot)), numbers)
 
+        if is_call(expr):
+            yield gene(level, CALL + expr.slot, power.value, state)
+            for argument, operand in enumerate(expr.operands):
+                yield from self.terms(operand, level + 1, argument=argument)
+            return
         match (PRIMITIVES[expr.op].plain or expr.op if expr.operands else expr.op), expr.operands:
             case Op.CONSTANT, _ if expr == PI and self._inputs is not None:
                 self.n_pi += 1

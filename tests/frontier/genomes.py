@@ -8,9 +8,10 @@ from hgsfi_dist.expression.printing import spell
 from hgsfi_dist.kernels.workspace import workspace
 from hgsfi_dist.methods.frontier.arena import Arena, as_drafts
 from hgsfi_dist.methods.frontier.genome.broods import note_magnitudes
+from hgsfi_dist.methods.frontier.genome.translation import PLAIN
 from hgsfi_dist.methods.frontier.language import Language
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
-from hgsfi_dist.methods.frontier.starts import read_starts
+from hgsfi_dist.methods.frontier.starts import read_start
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.settings import Budget
 from hgsfi_dist.structure.reading import genes_of
@@ -31,13 +32,13 @@ def arena_for(formula, **changes):
 
 
 def genomes_of(arena, *formulas):
-    genomes = arena.finished(as_drafts([genes_of(tree) for tree in read_starts(formulas, NAMES)]))
+    genomes = arena.finished(as_drafts([genes_of(read_start(formula, NAMES)) for formula in formulas]))
     note_magnitudes(genomes, arena.space, workspace())
     return genomes
 
 
 def trees_of(arena, genomes):
-    return list(arena.written(genomes, plain=True)[0].trees())
+    return list(arena.written(genomes, PLAIN)[0].trees())
 
 
 def formulas_of(arena, genomes):

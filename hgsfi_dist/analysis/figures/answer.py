@@ -14,6 +14,7 @@ from hgsfi_dist.data.columns import Kind
 from hgsfi_dist.expression.tree import Floats
 
 _CURVE_POINTS, _MOST_EFFECTS, _MOST_MARKED, _ROWS_FOR_EFFECTS = 100, 12, 40, 2000
+_MOST_GROUPS = len(COLOURS)
 _KINDS = {"fitted": ("#555555", 16), "held out": (COLOURS[0], 17), "set aside": ("#C00000", 4)}
 _BAND = {"fill": COLOURS[1], "alpha": 0.18, "size": 0}
 
@@ -30,9 +31,10 @@ class _Plots:
         wild = np.array(self.model.wild_rows, np.int64)
         shown = np.union1d(thinned(len(self.data)), wild[thinned(len(wild), _MOST_MARKED)])
         rows = self.data.take(shown)
-        low, high = self.model.predict_interval(rows.inputs, precisions=rows.weights)
+        groups = self.model.groups_of(rows)
+        low, high = self.model.predict_interval(rows.inputs, precisions=rows.weights, groups=groups)
         kinds = np.select([np.isin(shown, wild), self.stored.held_out[shown]], ["set aside", "held out"], "fitted")
-        columns = {"observed": rows.target, "predicted": self.model.predict(rows.inputs), "kind": kinds}
+        columns = {"observed": rows.target, "predicted": self.model.predict(rows.inputs, groups), "kind": kinds}
         points = pd.DataFrame(columns | {"reach": (high - low) / 2}, shown)
         return points[np.isfinite(points["predicted"])].assign(error=lambda rows: rows.observed - rows.predicted)
 
@@ -95,6 +97,25 @@ class _Plots:
             layers += lp.geom_line(lp.aes("x", "y"), data=line, color=COLOURS[1], size=0.8)
         return layers + self._dots(moved[:, position], heights)
 
+    @np.errstate(all="ignore")
+    def by_group(self, position: int) -> Any:
+        """The first groups' rows, each with its own curve."""
+        groups, places = self.model.groups, self.model.groups_of(self.data)
+        assert groups is not None and places is not None
+        curves, points, shown = [], [], self.points.index.to_numpy()
+        for place in range(min(len(groups.labels), _MOST_GROUPS)):
+            inputs, own = self._along(position, self._middle), shown[places[shown] == place]
+            heights = near(self.model.predict(inputs, np.full(len(inputs), place)), self.tame_target)
+            curves.append(pd.DataFrame({"x": inputs[:, position], "y": heights, "series": str(place)}))
+            observed = near(self.data.target[own], self.tame_target)
+            points.append(pd.DataFrame({"x": self.data.inputs[own, position], "y": observed, "series": str(place)}))
+        return (
+            lines(pd.concat(curves), "x", "y")
+            + lp.geom_point(lp.aes("x", "y", color="series"), data=pd.concat(points), size=2.2)
+            + lp.labs(x=plain(self.finding.labels[position]), y=self.target)
+            + coloured_by([plain(label) for label in groups.labels[:_MOST_GROUPS]])
+        )
+
     def parity(self) -> Any:
         predicted, reach = self.points["predicted"], self.points["reach"]
         return (
@@ -136,7 +157,7 @@ class _Plots:
         layers = lines(pd.concat(curves[::-1]), "x", "y") + lp.labs(
             x=plain(self.finding.labels[position]), y=self.target
         )
-        if len(self.finding.labels) == 1:
+        if len(self.finding.labels) == 1 and not len(self.model.varying):
             rows = {
                 "x": self.data.inputs[self.points.index, 0],
                 "y": near(self.points["observed"].to_numpy(), self.tame_target),
@@ -151,7 +172,11 @@ def answer_figures(stored: StoredFinding) -> Iterator[Figure]:
     plots, stem = _Plots(stored), f"{stored.title}-answer"
     used, finding = plots.model.used or [0], stored.finding
     only = used[0] if len(used) == 1 else None
-    draw = plots.parity if only is None else partial(plots.curve, only)
+    groups = plots.model.groups if len(plots.model.varying) else None
+    if groups and only is not None:
+        which = f"the first {_MOST_GROUPS} groups" if len(groups.labels) > _MOST_GROUPS else f"each {groups.column}"
+        yield Figure(f"{stem}-groups", f"The fit for {which}", partial(plots.by_group, only))
+    draw = plots.parity if only is None or groups else partial(plots.curve, only)
     title = "The fit; 95% of new rows should fall in the band"
     yield Figure(f"{stem}-fit", title + ". Rows far off are drawn at the edge" * bool(plots.model.wild_rows), draw)
     yield Figure(f"{stem}-residuals", "Residuals, with the same band", partial(plots.residuals, only))
@@ -163,4 +188,5 @@ def answer_figures(stored: StoredFinding) -> Iterator[Figure]:
         yield Figure(f"{stem}-effects", "How much each input matters", plots.effect_sizes)
     for position in strongest[:_MOST_EFFECTS] if only is None else ():
         title = f"The effect of {finding.labels[position]}, with other inputs at their medians"
+        title += ", in a typical group" * bool(groups)
         yield Figure(f"{stem}-effect-{plots.model.names[position]}", title, partial(plots.curve, position))

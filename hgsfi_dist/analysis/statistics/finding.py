@@ -94,12 +94,18 @@ class StoredFinding:
     @cached_property
     def unseen(self) -> Unseen | None:
         problem, names = self.problem, self.problem.names
+        stored = self.run.unseen_predictions
+        if stored is not None and self.run.fold_formulas is not None:
+            return Unseen(np.array(stored), problem.fold_of_rows)
         if self.run.fold_formulas is not None:
             trees, folds = [parse(formula, names) for formula in self.run.fold_formulas], problem.fold_of_rows
             return Unseen(predicted_by_fold(trees, self.data.inputs, folds), folds)
         if problem.held_out is None:
             return None
-        predicted = values_of(parse(self.run.formula, names), self.data.inputs)
+        if stored is None:
+            predicted = values_of(parse(self.run.formula, names), self.data.inputs)
+        else:
+            predicted = np.concatenate([np.full(len(problem.train), np.nan), stored])[self._order]
         return Unseen(np.where(self.held_out, predicted, np.nan), np.where(self.held_out, 0, -1), self.refitted)
 
     @cached_property

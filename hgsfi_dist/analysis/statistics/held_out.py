@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hgsfi_dist.analysis.statistics.estimates import LEVEL
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.measures import Measures
 from hgsfi_dist.data.precision import precision_of
-from hgsfi_dist.data.splits import clusters_of
+from hgsfi_dist.data.splits import clusters_of, holds_out_groups
 from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.text import counted
@@ -62,7 +63,7 @@ def check_of(model: Model, data: Dataset, unseen: Unseen | None) -> Check:
     """Rows that the model sets aside count neither for it nor against the linear fit, and are scored both ways."""
     tame = ~np.isin(np.arange(len(data)), model.wild_rows)
     kept = data.take(np.flatnonzero(tame))
-    predicted, exact = model.predict(kept.inputs), ""
+    predicted, exact = model.predict(kept.inputs, model.groups_of(kept)), ""
     if model.degrees_of_freedom >= _SPARE_ROWS and _is_exact(predicted, kept):
         constants = counted(len(model.constant_names), "fitted constant")
         exact = f"The formula is exact to rounding on {counted(len(kept), 'row')}, with {constants}."
@@ -75,6 +76,8 @@ def check_of(model: Model, data: Dataset, unseen: Unseen | None) -> Check:
         linear[own] = fit_linear(data.take(np.flatnonzero(~own & tame if (~own & tame).any() else ~own))).predict(
             data.inputs[own]
         )
+        if data.groups is not None:
+            linear[own] = _linear_by_group(data, own, tame)
     word = "Cross-validated" if tested.all() else "Held-out"
     parts = {f"{word}, {counted(int(tested.sum()), 'row')}": tested}
     if (tested & ~tame).any() and (tested & tame).any():
@@ -89,12 +92,12 @@ def check_of(model: Model, data: Dataset, unseen: Unseen | None) -> Check:
     if exact:
         again = "It was also exact on unseen rows." if _is_exact(ours, rows) else "Not every fold's search found it."
         said = f"{exact} {again}"
-    elif not model.used:
+    elif not (model.used or len(model.varying)):
         said = "No relation was found: no formula that was tried describes the rows better than a constant."
     else:
         is_linear = np.isfinite(predicted).all() and _is_linear(replace(kept, target=predicted))
         said = verdict(ours, linear[marks], rows, bool(is_linear))
-    return Check(said, _how(data, unseen), tuple(scores))
+    return Check(said, _how(data, unseen) + _how_for_groups(data), tuple(scores))
 
 
 def _how(data: Dataset, unseen: Unseen) -> str:
@@ -102,7 +105,29 @@ def _how(data: Dataset, unseen: Unseen) -> str:
         then = " Its constants were then fitted to all rows." if unseen.refitted else ""
         return f"The formula was found and scored without the held-out rows.{then}"
     together = ", with replicates held out together" if clusters_of(data).max() + 1 < len(data) else ""
+    together = ", with whole groups held out" if holds_out_groups(data) else together
     return f"The whole search was repeated without each of {unseen.folds.max() + 1} folds{together}."
+
+
+def _how_for_groups(data: Dataset) -> str:
+    if data.groups is None:
+        return ""
+    new = " In a group that was held out, each row is predicted with constants from the group's other rows."
+    return f"{new * holds_out_groups(data)} The linear fit has an offset for each group."
+
+
+def _linear_by_group(data: Dataset, tested: NDArray[np.bool_], tame: NDArray[np.bool_]) -> Floats:
+    """With common slopes. A group without training rows takes its offset from its other tested rows."""
+    assert data.groups is not None
+    groups, table, train = data.groups, np.column_stack([data.inputs, data.target]), ~tested & tame
+    is_known = np.bincount(groups, train)[groups] > 0
+    lends = np.where(is_known, train, tested & tame)
+    sums = np.column_stack([np.bincount(groups, lends * column) for column in table.T])[groups]
+    counts, is_own = np.bincount(groups, lends)[groups], lends & tested
+    means = (sums - table * is_own[:, None]) / (counts - is_own)[:, None]
+    means[counts == is_own] = table[train].mean(axis=0)
+    within = replace(data, inputs=(table - means)[:, :-1], target=(table - means)[:, -1])
+    return fit_linear(within.take(np.flatnonzero(train))).predict(within.inputs[tested]) + means[tested, -1]
 
 
 def _floor(data: Dataset) -> float:

@@ -9,6 +9,7 @@ from hgsfi_dist.analysis.statistics.finding import RULED_OUT, Finding
 from hgsfi_dist.analysis.tables.table import Table
 from hgsfi_dist.analysis.tables.terminal import plain_lines
 from hgsfi_dist.data.names import listed
+from hgsfi_dist.expression.calls import used_in
 from hgsfi_dist.expression.export import latex_name
 from hgsfi_dist.expression.printing import spell_number
 from hgsfi_dist.fitting.model import Constant, Model
@@ -19,19 +20,24 @@ _STATUSES = {
     "fitted": "fitted",
     "tied": "fitted once for several places",
     "undetermined": "undetermined: other values fit as well",
+    "typical": "differs by group; this is the typical value",
     "held": "held at this value",
     "unknown": "saved without its error",
 }
 # By the most extra nats. One nat is odds of about 3 to 1, and three are 20 to 1.
 _GRADES = ((1.0, "about as likely"), (3.0, "less likely"), (RULED_OUT, "much less likely"), (math.inf, "ruled out"))
+_MOST_DIGITS = 10
+_MOST_GROUPS = 40  # in a table
 _MOST_NAMED = 8  # inputs in a sentence
 
 
 def summary_of(finding: Finding) -> str:
     model = finding.model
     parts = [
-        f"  {finding.target} = {model.display}",
+        "\n".join([f"  {finding.target} = {model.display}", *(f"  {line}" for line in definitions(model))]),
+        model.contradiction,
         constants_table(model),
+        groups_table(model),
         "\n".join(noise_sentences(finding)),
         f"LaTeX: {equation(finding)}\nAt full precision: {model.formula}",
         errors_table(finding),
@@ -45,27 +51,62 @@ def equation(finding: Finding) -> str:
     return f"{latex_name(finding.target)} = {finding.model.latex()}"
 
 
+def definitions(model: Model) -> list[str]:
+    return [f"where {function.definition}" for function in used_in(model.tree, model.functions)]
+
+
 def constants_table(model: Model) -> Table | None:
     rows = [
         {
             "Constant": constant.name,
             "Value": _value(constant, model),
-            "Standard error": f"± {constant.standard_error:#.2g}".rstrip(".")
-            if math.isfinite(constant.standard_error)
-            else MISSING,
+            "Standard error": _error(constant),
+            **({"Unit": constant.unit or ("" if constant.status == "held" else "unknown")} if model.units else {}),
             "Note": _STATUSES[constant.status],
         }
         for constant in model.constants_table
+        if constant.group is None
     ]
-    return Table.of("constants", f"Constants of {model.named}", rows) if rows else None
+    notes = [f"No constant differs by {model.groups.column}."] if model.groups and not len(model.varying) else []
+    return Table.of("constants", f"Constants of {model.named}", rows, notes) if rows else None
+
+
+def groups_table(model: Model) -> Table | None:
+    if model.groups is None or not len(model.varying):
+        return None
+    groups, names = model.groups, model.constant_names
+    rows = {label: {groups.column: label} for label in groups.labels[:_MOST_GROUPS]}
+    for constant in model.constants_table:
+        if constant.group in rows:
+            rows[constant.group][constant.name] = f"{_own_value(constant)} {_error(constant)}"
+    spreads = ", ".join(f"{names[slot]} by {groups.spreads[slot]:.3g}" for slot in model.varying)
+    notes = [f"As standard deviations, the groups differ in {spreads}."]
+    if len(groups.labels) > len(rows):
+        notes.append(f"These are the first {len(rows)} of {len(groups.labels):,} groups; constants_ has them all.")
+    return Table.of("groups", f"Constants by {groups.column}", list(rows.values()), notes)
+
+
+def _error(constant: Constant) -> str:
+    return f"± {constant.standard_error:#.2g}".rstrip(".") if math.isfinite(constant.standard_error) else MISSING
+
+
+def _own_value(constant: Constant) -> str:
+    """To the second digit of its error."""
+    value, error = constant.value, constant.standard_error
+    digits = _digits_for(value, error) if value and 0 < error < math.inf else _MOST_DIGITS
+    return spell_number(value, {value: min(max(digits, 2), _MOST_DIGITS)})
+
+
+def _digits_for(value: float, error: float) -> int:
+    return math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2
 
 
 def _value(constant: Constant, model: Model) -> str:
     """As in the formula, or to the second digit of its error if that takes one or two more."""
-    _, value, error, _ = constant
+    value, error = constant.value, constant.standard_error
     digits = model.digits.get(value)
     if digits and value and 0 < error < math.inf:
-        wanted = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2
+        wanted = _digits_for(value, error)
         digits = max(wanted, digits, FEWEST_DIGITS) if wanted <= digits + 2 else digits
     return spell_number(value, {value: digits} if digits else {})
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.methods.continuing import read_earlier
 from hgsfi_dist.methods.frontier.settings import FrontierSettings
 from hgsfi_dist.methods.history import BEST_FIT, History, HistoryColumn
 from hgsfi_dist.methods.protocol import Method
@@ -22,15 +23,24 @@ def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
         raise InputError(f"frontier takes at most {MAX_INPUTS:,} inputs, not {len(names):,}; choose fewer")
     if "*" not in settings.primitives:
         raise InputError("frontier needs * among its primitives, because every term has a coefficient")
-    if settings.start_formulas:  # the test is a kernel's, and these are slow to import
+    read_earlier(settings.earlier, names)
+    if settings.start_formulas and not settings.template:  # the test is a kernel's, and these are slow to import
         from hgsfi_dist.methods.frontier.language import Language
-        from hgsfi_dist.methods.frontier.starts import check_starts, read_starts
+        from hgsfi_dist.methods.frontier.starts import check_starts, read_start
 
-        check_starts(read_starts(settings.start_formulas, names), Language.of(names, settings))
+        language = Language.of(names, settings)
+        check_starts([read_start(formula, names, language.functions) for formula in settings.start_formulas], language)
 
 
 def _check_knowledge(settings: FrontierSettings, rows: Callable[[], Dataset]) -> None:
-    pass
+    if any(settings.statement) or rows().units:
+        from hgsfi_dist.knowledge.knowledge import Knowledge, Statement
+
+        knowledge = Knowledge.of(Statement(*settings.statement), rows())
+        if settings.template and settings.start_formulas:
+            from hgsfi_dist.methods.frontier.starts import shaped_starts
+
+            shaped_starts(settings.start_formulas, rows().names, knowledge)
 
 
 METHOD = Method(
@@ -42,5 +52,6 @@ METHOD = Method(
     history=HISTORY,
     stopping_keys=("frontier.patience",),
     stops_when_exact=True,
+    earlier_key="frontier.earlier",
     check_knowledge=_check_knowledge,
 )

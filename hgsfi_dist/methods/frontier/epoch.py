@@ -18,10 +18,12 @@ from hgsfi_dist.kernels.fits import LmSettings
 from hgsfi_dist.kernels.workspace import workspace
 from hgsfi_dist.methods.frontier.archive import Archive
 from hgsfi_dist.methods.frontier.arena import Arena
+from hgsfi_dist.methods.frontier.frame import Frame
 from hgsfi_dist.methods.frontier.genome import growth, snapping
 from hgsfi_dist.methods.frontier.genome.broods import gather, note_magnitudes
 from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES
 from hgsfi_dist.methods.frontier.genome.mutation import mutate
+from hgsfi_dist.methods.frontier.genome.translation import PLAIN
 from hgsfi_dist.methods.frontier.language import Language
 from hgsfi_dist.methods.frontier.seeds import first_drafts, sprouts
 from hgsfi_dist.methods.frontier.stock import Stockroom
@@ -39,6 +41,8 @@ _FEWEST_MUTANTS, _MOST_MUTANTS = 96, 288
 _MUTANTS_PER_GROWER, _MUTANTS_PER_ATOM = 24, 6
 _MOST_DRAFTS = _MOST_MUTANTS + (_MOST_MUTANTS // _MUTANTS_PER_GROWER) * growth.DRAFTS_PER_PARENT
 _COUNTERS = 2**20
+_BALANCED = 0.75  # of the offspring, where units are known; the others may try constants that have one
+_FRAME_SHAKEN = 0.1
 _PROGRESS = 5.0  # nats of description length
 _STAMINA_WHEN_EXACT = 5000
 _ROUNDING = 1e-12  # a squared error that the normal equations cannot tell from none
@@ -49,6 +53,7 @@ class Assignment(NamedTuple):
     weights: Floats
     view: View
     language: Language
+    frame: Frame | None
     checker: Checker | None  # if genomes that misbehave between the rows are to be dropped
     rounding: float  # a relative error this small is exact
     starts: Genomes  # drafts of the user's formulas
@@ -97,7 +102,9 @@ class _Epoch:
     def __init__(self, assignment: Assignment, meter: Meter) -> None:
         self._assignment, self._rng = assignment, np.random.default_rng(assignment.seed)
         self._exact, self._settings = assignment.rounding**2, assignment.language.settings
-        self._arena = Arena(assignment.data, assignment.weights, assignment.language, meter)
+        self._arena = Arena(
+            assignment.data, assignment.weights, assignment.language, meter, assignment.frame, assignment.seed
+        )
         self._archive, self._stockroom = Archive(self._arena, _DEPTH, self._exact), Stockroom(self._arena)
         self._tries = np.zeros(_COUNTERS, np.uint8)
         self._n_mutants = _FEWEST_MUTANTS
@@ -134,7 +141,10 @@ class _Epoch:
         arena = self._arena
         self._try(self._starts, THOROUGH, math.inf)
         note_magnitudes(self._starts, arena.space, workspace())
-        for drafts in (first_drafts(arena, self._rng, self._assignment.with_shapes), self._assignment.inherited.copy()):
+        first = first_drafts(arena, self._rng, self._assignment.with_shapes)
+        if arena.language.dimensions is not None:
+            self._try(arena.finished(first.copy(), balanced=1.0), THOROUGH, math.inf)
+        for drafts in (first, self._assignment.inherited.copy()):
             self._try(arena.finished(drafts), THOROUGH, math.inf)
         if len(self._assignment.inherited) and len(self._archive.traits):
             leader = self._archive.genomes[self.lengths().argmin()]
@@ -156,7 +166,18 @@ class _Epoch:
         mutate(rng, members, parents, space, drafts, self._spare)
         growers, room = parents[: len(parents) // _MUTANTS_PER_GROWER * self._settings.growth], drafts[len(parents) :]
         grown = growth.grow(rng, members, growers, space, self._stockroom.stock, workspace(), room)
-        self._try(self._arena.finished(drafts[: len(parents) + grown], self._tries), _QUICK, self._assignment.ceiling)
+        if space.carried > 0:
+            self._shake_frames(drafts[: len(parents)])
+        offspring = self._arena.finished(drafts[: len(parents) + grown], self._tries, _BALANCED)
+        self._try(offspring, _QUICK, self._assignment.ceiling)
+
+    def _shake_frames(self, drafts: Genomes) -> None:
+        """The frame's constants can be in a local minimum too."""
+        rng, carried = self._rng, drafts["value"][:, -1 - self._arena.space.carried : -1]
+        shaken = (rng.random((len(drafts), 1)) < _FRAME_SHAKEN) & (rng.random(carried.shape) < 0.5)
+        carried *= np.where(
+            shaken, np.exp(rng.normal(size=carried.shape)) * rng.choice([1, 1, 1, -1], carried.shape), 1
+        )
 
     def _parents(self, count: int) -> Ints:
         """Members that are near the front, short, and little explored are preferred, and so is the best."""
@@ -191,5 +212,5 @@ class _Epoch:
 
     def _flawed(self, genomes: Genomes) -> NDArray[np.bool_]:
         assert self._assignment.checker is not None
-        marks: NDArray[np.bool_] = self._assignment.checker.flaws(self._arena.written(genomes, True)[0]) != Flaw.NONE
+        marks: NDArray[np.bool_] = self._assignment.checker.flaws(self._arena.written(genomes, PLAIN)[0]) != Flaw.NONE
         return marks

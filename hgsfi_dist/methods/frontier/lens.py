@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hgsfi_dist.data.dataset import Dataset
+from hgsfi_dist.expression.calls import substituted
+from hgsfi_dist.expression.origins import counted_from
 from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.simplify import simplify
 from hgsfi_dist.expression.tree import FIXED, Expr, Floats, Tree, flatten, nest
-from hgsfi_dist.fitting.origins import counted_from
 
 
 class Kind(NamedTuple):
@@ -20,7 +22,7 @@ class Kind(NamedTuple):
 
 
 class Lens(NamedTuple):
-    """The arrays by row are for `Evidence.sample`."""
+    """The arrays by row are for `Stage.sample`."""
 
     origins: tuple[float, ...]
     weights: Floats | None = None  # from a noise model; 0 for a wild row
@@ -48,12 +50,18 @@ class Lens(NamedTuple):
         target = data.target if self.baseline is None else data.target - self.baseline
         return replace(data, inputs=data.inputs - np.array(self.origins), target=target)
 
+    def seen(self, tree: Tree) -> Tree:
+        """A formula in the inputs themselves, as it looks here."""
+        moved = [counted_from(column, -origin) for column, origin in enumerate(self.origins)]
+        return simplify(flatten(substituted(nest(tree), moved))) if any(self.origins) else tree
+
     def in_inputs(self, tree: Tree, fitted: bool = False) -> Tree:
         """A tree as seen here, in the inputs themselves. Its floating origin is fitted, and all if asked."""
         shift = float(tree["value"][(tree["op"] == Op.CONSTANT) & (tree["slot"] == 0)][:1].sum())
+        first_slot = int(tree["slot"][tree["op"] == Op.CONSTANT].max(initial=-1)) + 1
         slots = {
             column: slot if fitted or column == self.floating else FIXED
-            for slot, column in enumerate(self.kind.centred)
+            for slot, column in enumerate(self.kind.centred, first_slot)
         }
         return self._replaced(
             tree,

@@ -12,11 +12,12 @@ from hgsfi_dist.fitting.refitting import is_least_squares, working
 from hgsfi_dist.fitting.soundness import Probes
 from hgsfi_dist.kernels.predict import predict
 from hgsfi_dist.methods.frontier.arena import as_drafts
-from hgsfi_dist.methods.frontier.language import Language
 from hgsfi_dist.methods.frontier.lens import Kind, Lens
 from hgsfi_dist.methods.frontier.shortlist import Shortlist
+from hgsfi_dist.methods.frontier.stage import Stage
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.structure.genes import Genomes
+from hgsfi_dist.structure.reading import genes_of
 
 _BELOW = 0.05  # of an input's range
 _PROBES = 224
@@ -32,10 +33,18 @@ class Angle(Enum):
 
 
 class Outlook:
-    def __init__(self, evidence: Evidence, language: Language, starts: Sequence[Tree], meter: Meter) -> None:
-        self._evidence, self._language, self._starts, self._meter = evidence, language, starts, meter
-        self._probes = Probes.between(evidence.sample, _PROBES)
-        self._columns = columns = evidence.data.columns
+    def __init__(
+        self, stage: Stage, evidence: Evidence, starts: Sequence[Tree], earlier: Sequence[Tree], meter: Meter
+    ) -> None:
+        self.stage, self._evidence, self._meter = stage, evidence, meter
+        self._language = language = stage.language
+        self._starts, self._earlier = (
+            [formula for formula in map(stage.formula_of, trees) if formula is not None] for trees in (starts, earlier)
+        )
+        self.starts = as_drafts([genes_of(tree, language.functions) for tree in self._starts])
+        self._bequest: dict[Kind, Genomes] = {}
+        self._probes = Probes.between(stage.sample, _PROBES)
+        self._columns = columns = stage.data.columns
         far = tuple(column.origin * language.adds for column in columns)
         very_far = tuple(origin * column.is_very_far for origin, column in zip(far, columns, strict=True))
         self._usual_origins = list(dict.fromkeys([very_far, far, (0.0,) * len(far)]))
@@ -67,10 +76,10 @@ class Outlook:
         for found in self._lists.get(lens.kind), self._made.get(lens.kind):
             if found and found.lens.is_same(lens):
                 return found
-        language = self._language.on(self._evidence.data, np.array(lens.origins), self._starts)._replace(
+        language = self._language.on(self.stage.data, np.array(lens.origins), self._starts)._replace(
             floating=lens.floating
         )
-        self._made[lens.kind] = Shortlist(lens, self._evidence, language, self._probes, self._meter)
+        self._made[lens.kind] = Shortlist(lens, self.stage, language, self._probes, self._meter)
         return self._made[lens.kind]
 
     def adopt(self, shortlist: Shortlist) -> Genomes | None:
@@ -82,17 +91,26 @@ class Outlook:
 
     def heritage(self, lens: Lens) -> Genomes:
         """The genomes of all shortlists that mean about the same through this lens."""
-        alike = [
-            found
-            for kind, found in self._lists.items()
-            if (kind.centred, kind.residual) == (lens.kind.centred, lens.kind.residual)
+        drafts = self._bequest | {kind: found.drafts() for kind, found in self._lists.items()}
+        own = lens.kind.centred, lens.kind.residual
+        alike = [genomes for kind, genomes in drafts.items() if (kind.centred, kind.residual) == own]
+        earlier = [
+            genes_of(lens.seen(tree), self._language.functions) for tree in self._earlier if lens.baseline is None
         ]
-        return np.concatenate([as_drafts([]), *(found.drafts() for found in alike)])
+        return np.concatenate([as_drafts(earlier), *alike])
+
+    def inherit(self, before: "Outlook") -> None:
+        """From that of the same stage with another basis. Values for other constants of the frame are dropped."""
+        self._bequest = before._bequest | {kind: found.drafts() for kind, found in before._lists.items()}
+        frames = [outlook.stage.frame for outlook in (self, before)]
+        if frames[0] and frames[1] and not np.array_equal(frames[0].body["op"], frames[1].body["op"]):
+            for drafts in self._bequest.values():
+                drafts["column"][:, 0] = 0
 
     def follow(self, leader: Description, with_block: Description | None) -> bool:
         """Returns whether any lens has changed."""
         before, block_before = self._followed
-        if with_block is not None and with_block.nats > leader.nats + _BLOCK_MARGIN:
+        if with_block is not None and (with_block.nats > leader.nats + _BLOCK_MARGIN or not self.stage.takes_blocks):
             with_block = None
         origins = self._origins_of(leader)
         moved = any(
@@ -118,12 +136,13 @@ class Outlook:
         lens = Lens(origins, floating=max(far, key=far.__getitem__, default=-1))
         if is_least_squares(found.scatter):
             return lens
-        weights = working(found.scatter, found.residuals, self._evidence.sample, 1.0)[1]
+        weights = working(found.scatter, found.residuals, self._evidence.sample, 1.0)[1][self.stage.rows]
         return lens._replace(weights=weights, is_even=np.ndim(found.scatter.noise.spreads(found.residuals)) == 0)
 
     def _origins_of(self, found: Description) -> tuple[float, ...]:
         """Where the formula counts each far input from. One that it does not use stays as it is."""
-        tree, origins = found.tree, list(self._home.origins)
+        tree, origins = self.stage.formula_of(found.tree), list(self._home.origins)
+        assert tree is not None
         for place in np.flatnonzero(tree["op"] == Op.VARIABLE)[::-1].tolist():
             column = self._columns[tree["slot"][place]]
             if column.origin and self._language.adds:

@@ -1,11 +1,12 @@
 """Nearby formulas that the review also tries: with fewer fitted constants, with a block, or with a step moved."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, partial
 
 import numpy as np
 
+from hgsfi_dist.expression.origins import column_of, counted_from
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.terms import PI
 from hgsfi_dist.expression.tree import (
@@ -29,7 +30,6 @@ from hgsfi_dist.expression.tree import (
     with_constants,
 )
 from hgsfi_dist.fitting.description import Description, Evidence
-from hgsfi_dist.fitting.origins import column_of, counted_from
 from hgsfi_dist.fitting.shrinkage import FEWEST_EFFECTS
 from hgsfi_dist.kernels.predict import predict, predict_forest
 
@@ -37,6 +37,7 @@ _AGREE, _IDLE = 3.0, 2.0  # standard errors
 # The relative errors below which a constant can show that it equals a fraction or a like constant, and π or any other.
 _SHARP, _VERY_SHARP = 0.03, 0.001
 _ROUNDING = 1e-11
+_REDUNDANT = 1e9  # a variance, over what it would be if the other constants were known
 _LOW_POWER = 0.1
 _MOST_EFFECTS = 64
 _STEP_PLACES = 64
@@ -105,6 +106,21 @@ def held(found: Description, evidence: Evidence) -> Iterator[Tree]:
             continue
         if errors[slot] < (_VERY_SHARP if exprs[near[0]].operands else _SHARP) * abs(value):
             yield _replaced(found.tree, slot, exprs[near[0]] if value > 0 else apply(Op.NEG, exprs[near[0]]))
+
+
+def without_redundancy(found: Description, named: Collection[int]) -> Iterator[Tree]:
+    """A hole's scale or offset may only repeat a named constant. It goes to 1 or 0, and the others make up for it."""
+    values, variances = constants_of(found.tree), found.covariance.diagonal()
+    for slot in np.flatnonzero(variances * (found.slopes**2).sum(axis=0) > _REDUNDANT).tolist():
+        if slot not in named:
+            along = found.covariance[slot] / variances[slot]
+            scaled = values * abs(values[slot]) ** -(along * values[slot] / values)
+            for moved in (
+                values - values[slot] * along,
+                scaled,
+                scaled * np.where(np.abs(scaled / values - 1) > 1e-3, -1, 1),
+            ):
+                yield _replaced(with_constants(found.tree, moved), slot, constant(np.rint(moved[slot]) + 0.0, FIXED))
 
 
 def rounded(found: Description, evidence: Evidence) -> Tree:

@@ -10,11 +10,12 @@ from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Floats, Ints, Tree, constant, flatten, nest, summands
 from hgsfi_dist.fitting.description import Description, Evidence
 from hgsfi_dist.fitting.refitting import is_least_squares, refitted, working
+from hgsfi_dist.fitting.shrinkage import block_in
 from hgsfi_dist.methods.frontier import refinements
 from hgsfi_dist.methods.frontier.language import Language
-from hgsfi_dist.methods.frontier.lens import Lens
 from hgsfi_dist.methods.frontier.plain import plain_models
-from hgsfi_dist.methods.frontier.shortlist import Shortlist
+from hgsfi_dist.methods.frontier.shortlist import Proposal, Shortlist
+from hgsfi_dist.methods.frontier.stage import Stage
 from hgsfi_dist.methods.frontier.vetting import Vetting
 from hgsfi_dist.methods.frontier.writing import Writing
 
@@ -27,15 +28,24 @@ _LITTLE_LEFT = 1e-3  # a formula that leaves this share of the variance has no r
 
 
 class Review:
-    def __init__(self, evidence: Evidence, language: Language, starts: Sequence[Tree]) -> None:
-        self.evidence, self.language = evidence, language
-        self.writing, self.vetting = Writing(evidence, language), Vetting(evidence, language)
+    def __init__(self, evidence: Evidence, language: Language, by_hole: Sequence[Language]) -> None:
+        self.evidence, self.language, self._by_hole = evidence, language, by_hole
+        self.writing, self.vetting = Writing(evidence, language), Vetting(evidence, language, by_hole)
+        knowledge = evidence.knowledge
+        self._has_template = bool(knowledge and knowledge.has_template)
+        self._takes_blocks = evidence.data.groups is None and not self._has_template
         self._pool: dict[bytes, Description] = {}  # by form
         self._has_plain_models = False
         self.plain_models: list[Description] = []
         self.leader: Description | None = None
         self.with_block: Description | None = None  # the best that has one
+        self.unbound: list[Description] = []  # formulas that break the constraints, each better than those before
+        self.starts: list[Description] = []
+
+    def begin(self, starts: Sequence[Tree], earlier: Sequence[Tree]) -> None:
         self.starts = [found for tree in starts if (found := self.consider(tree, None))]
+        for tree in earlier:
+            self.consider(tree, None, self._takes_blocks and block_in(nest(tree), self.evidence.origins) is not None)
 
     @property
     def ranking(self) -> list[Description]:
@@ -46,8 +56,8 @@ class Review:
         for _ in range(_MOST_AT_ONCE):
             if (waiting := shortlist.next_for_review()) is None:
                 break
-            tree, structure, promise = waiting
-            found = self._consider_as_seen(tree, shortlist.lens)
+            proposal, structure, promise = waiting
+            found = self._consider_as_seen(proposal, shortlist)
             shortlist.note_review(structure, promise, found and found.nats)
             if found and (best is None or found.nats < best.nats):
                 best = found
@@ -55,24 +65,24 @@ class Review:
                 self._refine(found)
         if best and best.block is None and best.nats < self._least + 4 * _WITHIN_REACH:
             self._add_block(best)
-        self.add_plain_models()
+        self.add_plain_models(shortlist.stage)
 
     def look_for_rivals(self, shortlist: Shortlist) -> None:
         """Formulas that cannot lead may still be alternatives."""
         for _ in range(min(_MOST_RIVALS, _ROWS_FOR_RIVALS // len(self.evidence.sample))):
             if (waiting := shortlist.next_for_review(_WITHIN_REACH)) is not None:
-                self._consider_as_seen(waiting[0], shortlist.lens)
+                self._consider_as_seen(waiting[0], shortlist)
 
-    def add_plain_models(self) -> None:
+    def add_plain_models(self, stage: Stage) -> None:
         """Once. A search can miss them among the many formulas that fit a little better."""
         is_exact = self.leader is not None and self.leader.is_exact
         if self._has_plain_models or (self.leader and is_exact and not _may_be_plain(self.leader.tree)):
             return
         self._has_plain_models, leading = True, self.leader and self._weights_of(self.leader)
         for weights in [None] if leading is None else [None, leading]:
-            trees = plain_models(self.evidence, self.language, weights, is_exact)
+            trees = plain_models(stage, weights, is_exact)
             self.plain_models += filter(None, [self.consider(tree, weights) for tree in trees])
-            if not is_exact and (mean := self.consider(flatten(constant(1.0)), weights)):
+            if not is_exact and (mean := self.consider(stage.tree_of(flatten(constant(1.0))), weights)):
                 self._add_block_to(mean.tree, weights)
 
     @property
@@ -87,23 +97,37 @@ class Review:
             return None
         return working(found.scatter, found.residuals, self.evidence.sample, 1.0)[1]
 
-    def _consider_as_seen(self, tree: Tree, lens: Lens) -> Description | None:
+    def _consider_as_seen(self, proposal: Proposal, shortlist: Shortlist) -> Description | None:
         """A centred input is tried from its round origin, and from a fitted one."""
-        trees = [lens.from_round_origins(tree, self.evidence.origins)]
+        lens, stage, tree = shortlist.lens, shortlist.stage, proposal.tree
+        trees = [stage.tree_of(lens.from_round_origins(tree, stage.origins), proposal.carried)]
+        weights = lens.weights if stage.sample.groups is None else None
         if lens.baseline is not None:
-            return self._add_block_to(trees[0], lens.weights)
+            return self._add_block_to(trees[0], weights)
         if set(lens.kind.centred) & set(tree["slot"][tree["op"] == Op.VARIABLE].tolist()):
-            trees.append(lens.in_inputs(tree, fitted=True))
-        return _best([self.consider(tree, lens.weights) for tree in trees])
+            trees.append(shortlist.whole(proposal, fitted=True))
+        return _best([self.consider(tree, weights) for tree in trees])
 
     def consider(self, tree: Tree, weights: Floats | None, as_block: bool = False) -> Description | None:
         """The formula once it is tidied and fitted, if it may be offered."""
-        found = refitted(self.evidence, tree if as_block else self.writing.tidy(tree), weights, as_block)
-        if found.nats < math.inf and (moved := refinements.with_steps_moved(found, self.evidence)) is not None:
+        tree, knowledge = tree if as_block else self.writing.tidy(tree), self.evidence.knowledge
+        if knowledge and knowledge.reading(tree) is None:
+            return None
+        if knowledge and knowledge.constraints and not as_block:  # k/x + 1 would be undefined at 0
+            tree = self.writing.with_widths(tree)
+        found = refitted(self.evidence, tree, weights, as_block)
+        if (
+            found.nats < math.inf
+            and not found.groups
+            and (moved := refinements.with_steps_moved(found, self.evidence)) is not None
+        ):
             found = refitted(self.evidence, moved, weights, as_block)
         return self.admit(found)
 
     def admit(self, found: Description) -> Description | None:
+        unbound = found.unbound
+        if unbound and unbound.nats < min(one.nats for one in [*self.unbound, found]) and self.vetting.allows(unbound):
+            self.unbound.append(unbound)
         if not self.vetting.allows(found):
             return None
         held = np.where(found.tree["slot"] < 0, found.tree["value"], 0.0)
@@ -117,12 +141,23 @@ class Review:
         return found
 
     def _refine(self, found: Description) -> None:
+        found = self._without_redundancy(found)
         for tree in map(self.writing.tidy, refinements.with_other_kinks(found.tree)):
             if len(tree) < len(found.tree):
                 self.consider(tree, self._weights_of(found))
         others = [self.consider(tree, self._weights_of(found)) for tree in refinements.with_logarithms(found.tree)]
         for other in filter(None, [found, *others]):
             self._snap(other)
+
+    def _without_redundancy(self, found: Description) -> Description:
+        knowledge = self.evidence.knowledge
+        while knowledge and self._has_template:
+            trees = refinements.without_redundancy(found, knowledge.named_slots(found.tree))
+            better = _best([self.consider(tree, self._weights_of(found)) for tree in trees])
+            if better is None or better.nats > found.nats or len(better.covariance) >= len(found.covariance):
+                break
+            found = better
+        return found
 
     def _snap(self, found: Description) -> None:
         """Ties and holds its constants one at a time, while that shortens it."""
@@ -149,7 +184,10 @@ class Review:
         """With all inputs, and then with only those that tell. Beside a curve, they must tell more."""
         columns, tried = self._effect_columns, []
         for least in 1.0, 2.0, 3.0, math.inf:
-            if not self.language.adds or (whole := refinements.with_block(tree, columns, self.evidence)) is None:
+            if (
+                not (self.language.adds and self._takes_blocks)
+                or (whole := refinements.with_block(tree, columns, self.evidence)) is None
+            ):
                 break
             found = refitted(self.evidence, whole, weights, shrunk=True)
             tried.append(self.admit(found))

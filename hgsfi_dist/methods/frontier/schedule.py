@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.fitting.refitting import unit_weights
 from hgsfi_dist.methods.frontier.epoch import Assignment
 from hgsfi_dist.methods.frontier.outlook import Angle
@@ -39,6 +39,7 @@ _ROUND = (
 )
 _RANKS, _RANKS_OF_ALL_ROWS = 2, 5  # so few rows leave many formulas possible, and each is cheap to confirm
 _STAMINA = 10_000  # in the first round; each later one has this much more
+_GROUPS = 4
 _FEWEST_ROWS, _ROWS_PER_INPUT, _MANY_ROWS = 40, 8, 256
 
 
@@ -53,16 +54,23 @@ def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int) -> 
     data, language, n_inputs = arena.data, arena.language, min(len(arena.data.names), 11)
     view = View(course.power if language.settings.transforms else 1.0, data.target, language)
     n_rows = _MANY_ROWS * number if course.inherits else _FEWEST_ROWS + _ROWS_PER_INPUT * n_inputs
-    rows = rng.permutation(view.usable_rows[arena.weights[view.usable_rows] > 0])[:n_rows]
-    is_relative = course.relative and lens.is_even and lens.baseline is None
-    weights = arena.weights * _evening_out(data.target) if is_relative else arena.weights
+    frame, weights, target = arena.frame, arena.weights, data.target
+    if frame and view.is_plain and (frame.checkpoints or not frame.is_invertible):
+        target = frame.target
+    elif frame:  # the search is for the hole's values, as the frame gives them with its constants as they are
+        weights, frame = weights * frame.slopes**2, None
+    usable = view.usable_rows[weights[view.usable_rows] > 0]
+    rows = _of_some_groups(rng.permutation(usable if len(usable) else view.usable_rows), data.groups, n_rows, rng)
+    if course.relative and lens.is_even and lens.baseline is None:
+        weights = weights * _evening_out(arena.frame.target if arena.frame else target)
     shown, weights = view.of(data.take(rows), weights[rows])
     sees_inputs_plainly = view.is_plain and lens.baseline is None and not any(lens.origins)
     return Assignment(
         shown,
-        unit_weights(shown.target, weights),
+        unit_weights(target[rows] if frame else shown.target, weights),
         view,
-        language,
+        view.language(language),
+        frame and frame.take(rows),
         checker=shortlist.checker if course.wary and view.is_plain else None,
         rounding=shortlist.rounding / 10,
         starts=starts if sees_inputs_plainly else starts[:0],
@@ -74,6 +82,14 @@ def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int) -> 
         proposal_cost=2 * len(data) / len(rows),
         seed=int(rng.integers(2**63)),
     )
+
+
+def _of_some_groups(rows: Ints, groups: Ints | None, count: int, rng: np.random.Generator) -> Ints:
+    """The first so many. With groups, half as many from each of the first group and of a few others."""
+    if groups is None or not groups.any():
+        return rows[:count]
+    chosen = [0, *(1 + rng.permutation(groups.max())[: _GROUPS - 1])]
+    return np.concatenate([rows[groups[rows] == group][: count // 2] for group in chosen])
 
 
 def _evening_out(target: Floats) -> Floats | float:

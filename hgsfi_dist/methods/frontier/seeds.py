@@ -3,10 +3,11 @@
 import numpy as np
 
 from hgsfi_dist.expression.tree import Floats
-from hgsfi_dist.kernels.predict import predict_forest
 from hgsfi_dist.methods.frontier.arena import Arena, as_drafts
+from hgsfi_dist.methods.frontier.genome.editing import MAX_CARRIED
 from hgsfi_dist.methods.frontier.genome.space import POWERABLE, SIGNED, TWO_VALUED
-from hgsfi_dist.methods.frontier.shapes import OFFSET, curves, features, telling_inputs, two_effects, wave
+from hgsfi_dist.methods.frontier.monomials import products_of
+from hgsfi_dist.methods.frontier.shapes import OFFSET, calls, curves, features, telling_inputs, two_effects, wave
 from hgsfi_dist.structure.genes import (
     ABS,
     BRACKET,
@@ -25,12 +26,13 @@ from hgsfi_dist.structure.genes import (
 )
 
 _MOST_INPUTS = 12  # in one seed
+_MOST_PRODUCTS = 32
 _MOST_SHAPED = 3  # inputs
 
 
 def first_drafts(arena: Arena, rng: np.random.Generator, with_shapes: bool) -> Genomes:
     """A constant, straight lines, waves, and the power law that a regression of the logarithms suggests."""
-    data, traits = arena.data, arena.language.traits
+    data, traits = arena.seen, arena.language.traits
     columns = rng.permutation(len(data.names)).tolist()
     slopes = [[OFFSET, gene(2, INPUT, 1.0, HELD, column)] for column in columns]
     plane = [part for slope in slopes[:_MOST_INPUTS] for part in slope]
@@ -41,30 +43,36 @@ def first_drafts(arena: Arena, rng: np.random.Generator, with_shapes: bool) -> G
         shapes = [wave(data.inputs[:, column], data.target, column) for column in columns[:_MOST_SHAPED]]
         for column in telling_inputs(data.inputs, data.target)[: _MOST_SHAPED * with_shapes]:
             x = data.inputs[:, column]
-            shapes += [*curves(x, column), *features(x, data.target, arena.weights, column)]
+            shapes += [*curves(x, column), *features(x, data.target, arena.seen_weights, column)]
         if with_shapes and len(columns) <= _MOST_SHAPED:
             shapes += two_effects(data.inputs, (traits & POWERABLE) > 0, rng)
+    for number in range(len(arena.language.functions)):
+        for column in telling_inputs(data.inputs, data.target)[:_MOST_SHAPED]:
+            shapes += calls(number, data.inputs[:, column], column)
+    shapes += [[OFFSET, *product] for product in _products(arena, of_target=True)]
     return as_drafts([[OFFSET], power_law, [*power_law, OFFSET], [*plane, OFFSET], *slopes, *lines, *shapes])
 
 
 def sprouts(arena: Arena, leader: Genome, rng: np.random.Generator) -> Genomes:
     """The best genome, plus a wave, a peak, a step or a kink where its residuals show one."""
-    data = arena.data
-    residuals = data.target - predict_forest(arena.written(leader[None])[0], arena.features)[0]
+    data = arena.seen
+    residuals = data.target - arena.values(leader[None])[0]
     terms: list[Gene] = leader[1 : leader["level"].tolist().index(0, 1)].tolist()
     added = []
     for column in rng.permutation(len(data.names))[: 2 * _MOST_SHAPED * arena.language.settings.motifs].tolist():
         x = data.inputs[:, column]
-        added += [wave(x, residuals, column), *features(x, residuals, arena.weights, column)]
+        added += [wave(x, residuals, column), *features(x, residuals, arena.seen_weights, column)]
     drafts = as_drafts([[*terms, *more] for more in added])
-    drafts[:, 0] = leader[0]
+    drafts[:, 0], drafts[:, -1 - MAX_CARRIED :] = leader[0], leader[-1 - MAX_CARRIED :]
     return drafts
 
 
 def basic_atoms(arena: Arena) -> Genomes:
-    inputs, traits = arena.data.inputs, arena.language.traits
+    inputs, traits = arena.seen.inputs, arena.language.traits
     unit, columns = gene(1, TERM, 1.0, HELD), range(inputs.shape[1])
     powers = [[unit, gene(2, INPUT, power, HELD, column)] for column in columns for power in (1.0, -1.0)]
+
+    powers += [[unit, *product] for of_target in (False, True) for product in _products(arena, of_target)]
 
     def call(level: int, function: int, column: int, power: float = 1.0) -> list[Gene]:
         return [
@@ -73,9 +81,11 @@ def basic_atoms(arena: Arena) -> Genomes:
             gene(level + 2, INPUT, 1.0, HELD, column),
         ]
 
-    calls = [[unit, *call(2, function, column)] for column in columns[:_MOST_INPUTS] for function in (SIN, COS, LOG)]
+    functions = [
+        [unit, *call(2, function, column)] for column in columns[:_MOST_INPUTS] for function in (SIN, COS, LOG)
+    ]
     if not arena.language.settings.motifs:
-        return as_drafts([[unit], *powers, *calls])
+        return as_drafts([[unit], *powers, *functions])
     # An input between 0 and 1 is often a share of something, and then the rest matters too.
     is_share = ((inputs >= 0) & (inputs <= 1)).all(axis=0) & (inputs.max(axis=0) > 0.2) & (traits != TWO_VALUED)
     one, minus = gene(3, TERM, 1.0, HELD), gene(3, TERM, -1.0, HELD)
@@ -99,13 +109,23 @@ def basic_atoms(arena: Arena) -> Genomes:
             [gene(2, LOG, 1.0, HELD), one, one, *call(4, ABS, column)],
         )
     ]
-    return as_drafts([[unit], *powers, *calls, *rests, *growths, *sizes])
+    return as_drafts([[unit], *powers, *functions, *rests, *growths, *sizes])
+
+
+def _products(arena: Arena, of_target: bool) -> list[list[Gene]]:
+    """The factors of the simplest products of inputs that have the target's unit, or none."""
+    if (dimensions := arena.language.dimensions) is None:
+        return []
+    products = products_of(dimensions, dimensions.target if of_target else 0.0, _MOST_PRODUCTS)
+    return [
+        [gene(2, INPUT, line[column], HELD, column) for column in np.flatnonzero(line).tolist()] for line in products
+    ]
 
 
 def _power_law(arena: Arena, columns: list[int]) -> list[Gene]:
-    sizes: Floats = np.abs(arena.data.target)
+    sizes: Floats = np.abs(arena.seen.target)
     table = np.column_stack(
-        [arena.features[:, len(arena.data.names) :][:, columns], np.ones(len(sizes)), np.log(sizes)]
+        [arena.features[:, len(arena.seen.names) :][:, columns], np.ones(len(sizes)), np.log(sizes)]
     )
     usable = np.isfinite(table).all(axis=1)
     # Small targets are the first to drown in noise.

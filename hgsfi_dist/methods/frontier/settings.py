@@ -25,6 +25,7 @@ class FrontierSettings(Settings):
     template: str | None = setting(None, "template", "The formula's shape, with named constants and holes to fill")
     constraints: tuple[str, ...] = setting((), "constraints", "What every formula obeys, such as increasing(x)")
     functions: tuple[str, ...] = setting((), "functions", "Your own building blocks, each as name(u) = formula")
+    earlier: tuple[str, ...] = setting((), "frontier.earlier", "The front to go on from; set by continue_from")
     max_size: int | None = setting(
         None, "frontier.max_size", f"Most nodes in a formula; null is {USUAL_SIZE} plus a sum of linear effects", 1, 100
     )
@@ -41,6 +42,10 @@ class FrontierSettings(Settings):
     transforms: bool = setting(True, "frontier.transforms", "Also search the target's reciprocal, square and logarithm")
     motifs: bool = setting(True, "frontier.motifs", "Draw textbook parts whole, such as 1 - exp(-u) and peaks")
     prior: bool = setting(True, "frontier.prior", "Price each part by how rare it is in laws, not all alike")
+
+    @property
+    def statement(self) -> tuple[tuple[str, ...], str | None, tuple[str, ...], tuple[str, ...]]:
+        return self.units, self.template, self.constraints, self.functions
 
     def idle_keys(self) -> Collection[str]:
         return () if self.loss == "dead_zone" else ("dead_zone",)

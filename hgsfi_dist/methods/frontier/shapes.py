@@ -5,7 +5,22 @@ from numpy.typing import NDArray
 
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.fitting.scans import strongest_features, strongest_wave
-from hgsfi_dist.structure.genes import ABS, BRACKET, EXP, FITTED, HELD, INPUT, LOG, MAX, SIN, STEP, TERM, Gene, gene
+from hgsfi_dist.structure.genes import (
+    ABS,
+    BRACKET,
+    CALL,
+    EXP,
+    FITTED,
+    HELD,
+    INPUT,
+    LOG,
+    MAX,
+    SIN,
+    STEP,
+    TERM,
+    Gene,
+    gene,
+)
 
 OFFSET = gene(1, TERM, 1.0, FITTED)
 _PAIRS, _WITH_TREND = 200, 0.6
@@ -54,12 +69,21 @@ def curves(x: Floats, column: int) -> list[list[Gene]]:
     return [*saturating, powers[0], exponentials[0], [*logarithm, OFFSET, bare, OFFSET], *with_offsets]
 
 
+def calls(number: int, x: Floats, column: int) -> list[list[Gene]]:
+    """One of the user's functions of the input: as it is, scaled, and moved to the middle of the rows."""
+    span, middle, call = float(np.ptp(x)), float(np.median(x)), gene(2, CALL + number, 1.0, HELD)
+    arguments = [_times(3, 1.0, column, HELD), *(_times(3, rate / (middle or span), column) for rate in (1, -1, 4))]
+    for rate in (1 / span, 6 / span, -6 / span):
+        arguments.append([*_times(3, rate, column), gene(3, TERM, 0.01 - rate * middle, FITTED)])
+    return [[OFFSET, call, *argument, *offset] for argument in arguments for offset in ([], [OFFSET])]
+
+
 def two_effects(inputs: Floats, powerable: NDArray[np.bool_], rng: np.random.Generator) -> list[list[Gene]]:
     """Random sums of two simple effects, each perhaps times an input, on a trend.
 
     Where inputs move together, a long approximation hides either effect until both are there.
     """
-    columns, spans = range(inputs.shape[1]), np.ptp(inputs, axis=0).clip(1e-150).tolist()
+    columns, spans = range(inputs.shape[1]), [span or 1.0 for span in np.ptp(inputs, axis=0).tolist()]
     factors = [[], *([gene(2, INPUT, 1.0, HELD, column)] for column in columns)]
     trends = [
         [OFFSET, gene(2, INPUT, 1.5, FITTED, j) if powerable[j] else gene(2, INPUT, 2.0, HELD, j)] for j in columns
@@ -73,7 +97,12 @@ def two_effects(inputs: Floats, powerable: NDArray[np.bool_], rng: np.random.Gen
             [gene(2, SIN, 1.0, HELD), *_times(3, rate, j)],
             [gene(2, LOG, 1.0, HELD), one, *_times(3, rate, j)],
             [gene(2, BRACKET, -1.0, HELD), one, *_times(3, rate, j)],
-            [gene(2, BRACKET, -1.0, HELD), one, gene(3, TERM, rate**3, FITTED), gene(4, INPUT, 3.0, FITTED, j)],
+            [
+                gene(2, BRACKET, -1.0, HELD),
+                one,
+                gene(3, TERM, min(rate, 1e100) ** 3, FITTED),
+                gene(4, INPUT, 3.0, FITTED, j),
+            ],
         )[int(kind * (3.5 + 1.5 * powerable[j]))]
         return [OFFSET, *factors[int(factor * len(factors))], *shape]
 

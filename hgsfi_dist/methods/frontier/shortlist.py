@@ -1,17 +1,19 @@
 """The best genomes that the epochs found through one lens, refitted on the same rows."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from hgsfi_dist.expression.tree import Floats, Tree
-from hgsfi_dist.fitting.description import Evidence
 from hgsfi_dist.fitting.refitting import THOROUGH, unit_weights
 from hgsfi_dist.fitting.soundness import Flaw, Probes, reach_of
 from hgsfi_dist.methods.frontier.archive import Archive
 from hgsfi_dist.methods.frontier.arena import Arena, Brood, widened
+from hgsfi_dist.methods.frontier.genome.translation import PLAIN
 from hgsfi_dist.methods.frontier.language import Language
 from hgsfi_dist.methods.frontier.lens import Lens
+from hgsfi_dist.methods.frontier.stage import Stage
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.structure.genes import Genomes
 
@@ -20,26 +22,33 @@ _CLEARLY = 0.5  # nats
 _MARGIN = 7.0  # nats by which a promise may fall short of the best one's, and still be worth a review
 
 
+class Proposal(NamedTuple):
+    tree: Tree  # as its lens shows it
+    carried: Floats  # its values of the frame's constants
+
+
 class Shortlist:
-    def __init__(self, lens: Lens, evidence: Evidence, language: Language, probes: Probes, meter: Meter) -> None:
-        rows = lens.shows(evidence.sample)
+    def __init__(self, lens: Lens, stage: Stage, language: Language, probes: Probes, meter: Meter) -> None:
+        rows, frame = lens.shows(stage.sample), stage.frame and stage.frame._replace(origins=lens.origins)
         weights = rows.counts * rows.precisions if lens.weights is None else lens.weights
-        self.lens, self.rounding = lens, evidence.rounding
-        self.arena = Arena(rows, unit_weights(rows.target, weights), language, meter)
-        self.checker = probes._replace(points=probes.points - lens.origins, bounds=reach_of(rows.target)).checker()
+        self.lens, self.stage, self.rounding = lens, stage, stage.rounding
+        self._target = frame.target if frame else rows.target
+        self.arena = Arena(rows, unit_weights(self._target, weights), language, meter, frame)
+        bounds = (-math.inf, math.inf) if frame and frame.carried >= 0 else reach_of(rows.target)
+        self.checker = probes._replace(points=probes.points - lens.origins, bounds=bounds).checker()
         # Flawed genomes are kept apart, so that they crowd out no others. The rows may show that a pole is real.
         self._sound, self._flawed = (
             Archive(self.arena, _DEPTH, self.rounding**2),
             Archive(self.arena, 1, self.rounding**2),
         )
-        self._exact_error = evidence.precision**2
+        self._exact_error = stage.precision**2
         self._refused: set[int] = set()
         self._best_reviewed = math.inf, math.inf  # its description length, and its promise
-        self._promise, self._share = math.inf, len(evidence.data) / len(rows)
+        self._promise, self._share = math.inf, len(stage.data) / len(rows)
         self.exact_cost: float | None = None  # of the most promising genome, if that is exact
 
-    def confirm(self, drafts: Genomes) -> Tree | None:
-        """Fit and admit an epoch's proposals. Returns the most promising genome's tree if it is clearly better."""
+    def confirm(self, drafts: Genomes) -> Proposal | None:
+        """Fit and admit an epoch's proposals. Returns the most promising genome if it is clearly better."""
         if not (len(drafts) and len(genomes := self.arena.finished(drafts))):
             return None
         genomes, traits = self.arena.fit(genomes, THOROUGH)
@@ -48,7 +57,7 @@ class Shortlist:
         )
         if not usable.all():
             genomes, traits = genomes[usable], traits[usable]
-        is_sound = self.checker.flaws(self.arena.written(genomes, plain=True)[0]) == Flaw.NONE
+        is_sound = self.checker.flaws(self.arena.written(genomes, PLAIN)[0]) == Flaw.NONE
         for archive, marks in (self._sound, is_sound), (self._flawed, ~is_sound):
             if marks.any():
                 archive.admit(Brood(genomes.compress(marks, axis=0), traits.compress(marks)))
@@ -59,13 +68,13 @@ class Shortlist:
         best = int(promises.argmin())
         self._promise, (error, cost) = promises[best], archive.traits[["error", "cost"]][best].tolist()
         self.exact_cost = cost if error <= self._exact_error else None
-        return self._tree(archive, best)
+        return self._proposal(archive, best)
 
     @property
     def estimate(self) -> float:
         """Of the most promising genome's description length, under constant noise."""
         rows = self.arena.data
-        mean_square = float(np.average(rows.precisions * rows.target**2, weights=rows.counts)) or 1.0
+        mean_square = float(np.average(rows.precisions * self._target**2, weights=rows.counts)) or 1.0
         return self._share * (
             self._promise + float(rows.counts.sum()) / 2 * math.log(2 * math.pi * math.e * mean_square)
         )
@@ -73,11 +82,17 @@ class Shortlist:
     def _promises(self, archive: Archive) -> Floats:
         return self.arena.promise(archive.traits)
 
-    def _tree(self, archive: Archive, place: int) -> Tree:
-        return self.arena.written(archive.genomes[place : place + 1], plain=True)[0].nodes.copy()
+    def _proposal(self, archive: Archive, place: int) -> Proposal:
+        genome = archive.genomes[place]
+        tree = self.arena.written(genome[None], PLAIN)[0].nodes.copy()
+        return Proposal(tree, genome["value"][-2::-1][: genome[0]["column"]].copy())
 
-    def next_for_review(self, margin: float = _MARGIN) -> tuple[Tree, int, float] | None:
-        """The tree, structure and promise of the best genome that is yet to be reviewed, if it has a chance."""
+    def whole(self, proposal: Proposal, fitted: bool = False) -> Tree:
+        """As a formula of the table. Its origins are `fitted`, or only the floating one."""
+        return self.stage.tree_of(self.lens.in_inputs(proposal.tree, fitted), proposal.carried)
+
+    def next_for_review(self, margin: float = _MARGIN) -> tuple[Proposal, int, float] | None:
+        """The best genome, with its structure and promise, that is yet to be reviewed, if it has a chance."""
         waiting = [
             (promise, flawed, place)
             for flawed, archive in enumerate((self._sound, self._flawed))
@@ -89,7 +104,7 @@ class Shortlist:
             return None
         archive = self._flawed if flawed else self._sound
         archive.traits["proposed"][place] = True
-        return self._tree(archive, place), int(archive.traits["structure"][place]), promise
+        return self._proposal(archive, place), int(archive.traits["structure"][place]), promise
 
     def _doubt(self, archive: Archive) -> Floats:
         """A flawed genome is seldom right, unless it is exact. Each refusal makes that less likely still."""
@@ -108,7 +123,8 @@ class Shortlist:
 
     def front(self) -> list[Tree]:
         """The sound genomes that no other beats on both cost and error."""
-        return [self._tree(self._sound, place) for place in np.flatnonzero(self._sound.ranks == 0).tolist()]
+        places = np.flatnonzero(self._sound.ranks == 0).tolist()
+        return [self.whole(self._proposal(self._sound, place)) for place in places]
 
     def drafts(self) -> Genomes:
         return np.concatenate([widened(self._sound.genomes), widened(self._flawed.genomes)])

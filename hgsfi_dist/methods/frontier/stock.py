@@ -3,7 +3,6 @@
 import numpy as np
 
 from hgsfi_dist.expression.tree import Floats, Ints
-from hgsfi_dist.kernels.predict import predict_forest
 from hgsfi_dist.methods.frontier.arena import Arena
 from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
 from hgsfi_dist.methods.frontier.genome.growth import Stock
@@ -34,7 +33,7 @@ class Stockroom:
     def _usable(self, drafts: Genomes) -> tuple[Genomes, Floats]:
         """Those that are a single term and finite on every row, with their values scaled to at most 1."""
         atoms = self._arena.finished(drafts)
-        values = predict_forest(self._arena.written(atoms)[0], self._arena.features)
+        values = self._arena.values(atoms)
         sizes, levels = np.abs(values).max(axis=1, initial=0), atoms["level"]
         n_terms = (((levels == 0).cumsum(axis=1) == 1) & (levels == 1)).sum(axis=1)
         usable = np.flatnonzero((sizes > 0) & (sizes < np.inf) & (n_terms == 1))

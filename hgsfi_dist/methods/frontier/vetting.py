@@ -1,5 +1,6 @@
 """Whether a formula may be offered: it keeps to the language, behaves between the rows, and rests on many of them."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -18,6 +19,7 @@ from hgsfi_dist.expression.tree import (
     rewritten,
 )
 from hgsfi_dist.expression.values import values_of
+from hgsfi_dist.fitting.descent import Form
 from hgsfi_dist.fitting.description import Description, Evidence
 from hgsfi_dist.fitting.soundness import Checker, Flaw, Probes, reach_of
 from hgsfi_dist.kernels.predict import predict
@@ -32,8 +34,8 @@ _ROWS_TO_SPARE_TWO = 12
 
 
 class Vetting:
-    def __init__(self, evidence: Evidence, language: Language) -> None:
-        self._evidence, self._language = evidence, language
+    def __init__(self, evidence: Evidence, language: Language, by_hole: Sequence[Language]) -> None:
+        self._evidence, self._language, self._by_hole = evidence, language, by_hole
         inputs = evidence.sample.inputs
         self._on_rows = Checker(Rows.of(inputs, inputs[:, 0]), np.full(inputs.shape[1], np.inf), (-np.inf, np.inf))
 
@@ -45,14 +47,30 @@ class Vetting:
         """An exact formula shows by itself that whatever it does between the rows is so."""
         if not found.nats < np.inf or self._on_rows.flaw(found.tree) is Flaw.UNDEFINED or not self._is_legal(found):
             return False
+        if not self._by_hole:  # a template without holes is the user's own formula
+            return True
         is_proved = found.is_exact and len(self._evidence.sample) >= 3 * len(found.tree) / 2
+        if found.groups is not None and len(found.groups.varying):
+            return is_proved or self._behaves_in_each_group(found)
         return is_proved or (self._behaves(found) and not _rests_on_few_rows(found))
 
     def _is_legal(self, found: Description) -> bool:
         """A block is beyond the usual size limit, but not beyond the user's."""
+        knowledge = self._evidence.knowledge
+        if knowledge and found.block is None:
+            filling = knowledge.coherent(found.tree)
+            holes = zip(self._by_hole, filling.formulas if filling else (), strict=True)
+            return all(language.breach(flatten(formula)) is Breach.NONE for language, formula in holes)
         if found.block is None or self._language.settings.max_size:
             return self._language.breach(found.tree) is Breach.NONE
         return self._language.breach(flatten(found.block.rest)) is Breach.NONE
+
+    def _behaves_in_each_group(self, found: Description) -> bool:
+        """Groups may cover different ranges, so a group's formula may leave the target's range among the others."""
+        assert found.groups is not None
+        forest = Form(found.tree).forest(found.groups.values)
+        flaws = self._between_rows._replace(bounds=(-np.inf, np.inf)).flaws(forest)
+        return not flaws.any() and self._behaves(found)
 
     def _behaves(self, found: Description) -> bool:
         bounds = reach_of(self._evidence.sample.target[~found.scatter.wild])

@@ -40,6 +40,10 @@ class View:
             return replace(data, target=np.log(sizes)), weights * sizes**2
         return replace(data, target=sizes**self._power), weights * sizes**2 / sizes ** (2 * self._power)
 
+    def language(self, language: Language) -> Language:
+        dimensions = language.dimensions
+        return language._replace(dimensions=dimensions and dimensions._replace(target=dimensions.target * self._power))
+
     def undone(self, genomes: Genomes) -> Genomes:
         """Drafts for the target itself."""
         drafts = widened(genomes)

@@ -5,8 +5,9 @@ from enum import IntEnum, auto
 import numpy as np
 
 from hgsfi_dist.kernels.compiled import inlined_kernel, kernel
+from hgsfi_dist.methods.frontier.genome.layout import Layout
 from hgsfi_dist.methods.frontier.genome.space import HAS_ZERO, POWERABLE, TWO_VALUED, Space, input_is, offers
-from hgsfi_dist.methods.frontier.genome.translation import Layout, translate
+from hgsfi_dist.methods.frontier.genome.translation import BRIEF, translate
 from hgsfi_dist.structure.cost import nesting
 from hgsfi_dist.structure.genes import HELD, INPUT, TERM, Genome, end_of, holds_sum, is_function
 
@@ -31,7 +32,7 @@ def breach_of(genes: Genome, space: Space, layout: Layout) -> Breach:
         if genes[i].kind != TERM and not _suits_its_inputs(genes, i, space):
             return Breach.COLUMN
     may_be_long = _MOST_PLAIN_NODES * (end_of(genes, 0) - 1) > space.max_size
-    return Breach.SIZE if may_be_long and translate(genes, space, layout, True) > space.max_size else Breach.NONE
+    return Breach.SIZE if may_be_long and translate(genes, space, layout, BRIEF) > space.max_size else Breach.NONE
 
 
 @inlined_kernel

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgsfi_dist.expression.tree import NODE, Floats, Ints, Tree
-from hgsfi_dist.kernels.compiled import BOOL, FLOATS, INT, INTS, TREE, array_of, entry, kernel
+from hgsfi_dist.kernels.compiled import FLOATS, INT, INTS, TREE, array_of, entry, kernel
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
 from hgsfi_dist.methods.frontier.genome.admission import Breach, breach_of
 from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES, copy
+from hgsfi_dist.methods.frontier.genome.expansion import tie_copies
+from hgsfi_dist.methods.frontier.genome.layout import SHIFT, new_layout
 from hgsfi_dist.methods.frontier.genome.normal_form import fix_phases, fix_scales, normalise
 from hgsfi_dist.methods.frontier.genome.probing import any_rescaled, measure_terms
 from hgsfi_dist.methods.frontier.genome.space import SPACE, Space
-from hgsfi_dist.methods.frontier.genome.translation import SHIFT, new_layout, read_back, translate
+from hgsfi_dist.methods.frontier.genome.translation import read_back, translate
 from hgsfi_dist.structure.cost import structure_cost
 from hgsfi_dist.structure.genes import (
     FITTED,
@@ -61,13 +63,14 @@ def finish_drafts(drafts: Genomes, space: Space, tries: NDArray[np.uint8], work:
     for k in range(len(drafts)):
         genes = drafts[k]
         normalise(genes)
-        if not (1 < end_of(genes, 0) < MAX_GENES):
+        genes[0].column = min(genes[0].column, max(space.carried, 0))
+        if not (1 < end_of(genes, 0) < MAX_GENES - 1 - space.carried):
             continue
         if len(tries):
             counter = set_keys(genes, STRUCTURE) >> 20 & len(tries) - 1
             tried = tries[counter]
             tries[counter] = tried + 1 if tried < 255 else 192
-            if tried and (_is_linear(genes) or (tried & tried - 1 and tried != 192)):
+            if tried and ((space.carried < 0 and _is_linear(genes)) or (tried & tried - 1 and tried != 192)):
                 continue
         if breach_of(genes, space, layout) != Breach.NONE:
             continue
@@ -99,16 +102,18 @@ def _is_linear(genes: Genome) -> bool:
     return True
 
 
-@entry(GENOMES, SPACE, BOOL, array_of(NODE, writable=True), _WRITABLE_INTS, _WRITABLE_INTS)
-def write_forest(brood: Genomes, space: Space, plain: bool, nodes: Tree, gene_at: Ints, starts: Ints) -> None:
+@entry(GENOMES, SPACE, INT, array_of(NODE, writable=True), _WRITABLE_INTS, _WRITABLE_INTS)
+def write_forest(brood: Genomes, space: Space, style: int, nodes: Tree, gene_at: Ints, starts: Ints) -> None:
     layout, starts[0] = new_layout(), 0
     for k in range(len(brood)):
-        tree = layout.nodes[: translate(brood[k], space, layout, plain)]
+        tree = layout.nodes[: translate(brood[k], space, layout, style)]
         for i in range(len(tree)):
             nodes[starts[k] + i], gene_at[starts[k] + i] = tree[i], layout.gene_at[i]
             if layout.gene_at[i] == SHIFT:  # held elsewhere, but here tied and fitted
                 nodes[starts[k] + i].slot = 0
         starts[k + 1] = starts[k] + len(tree)
+        if len(space.bodies) > 1:
+            tie_copies(nodes[starts[k] : starts[k + 1]], gene_at[starts[k] : starts[k + 1]])
 
 
 @entry(GENOMES, SPACE, TREE, INTS, INTS, FLOATS, WORKSPACES, array_of(TRAITS, writable=True))

@@ -5,6 +5,8 @@ from hgsfi_dist.structure.genes import BRACKET, HELD, INPUT, Genome, end_of
 
 MAX_GENES = 64  # of a finished genome, its end included
 DRAFT_GENES = 128  # room while it is being edited
+# A genome carries its own values of a frame's constants, at the far end of its row. Gene 0's column counts them.
+MAX_CARRIED = 20
 
 
 @kernel
@@ -18,6 +20,14 @@ def clear(genes: Genome) -> None:
 def copy(genes: Genome, source: Genome) -> None:
     for i in range(end_of(source, 0) + 1):
         genes[i] = source[i]
+    for k in range(source[0].column):
+        genes[carried_at(genes, k)].value = source[carried_at(source, k)].value
+
+
+@kernel
+def carried_at(genes: Genome, k: int) -> int:
+    """The very last gene is spare room for editing."""
+    return len(genes) - 2 - k
 
 
 @kernel

@@ -21,6 +21,7 @@ from hgsfi_dist.kernels.row_loops import copy_rows, row_loop
 from hgsfi_dist.kernels.rows import LANES
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
 from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES, MAX_GENES, add, add_copy, add_factors, clear, copy
+from hgsfi_dist.methods.frontier.genome.layout import new_layout
 from hgsfi_dist.methods.frontier.genome.normal_form import normalise
 from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, line, new_probe
 from hgsfi_dist.methods.frontier.genome.random_parts import (
@@ -35,7 +36,7 @@ from hgsfi_dist.methods.frontier.genome.random_parts import (
     relax_terms,
 )
 from hgsfi_dist.methods.frontier.genome.space import SPACE, Space
-from hgsfi_dist.methods.frontier.genome.translation import new_layout, translate
+from hgsfi_dist.methods.frontier.genome.translation import FOR_FIT, translate
 from hgsfi_dist.structure.genes import (
     BRACKET,
     EXP,
@@ -81,9 +82,9 @@ def grow(
         if chance(rng, space.odds.relaxed_before_growth):
             relax_terms(rng, parent, pick(rng, parent, TERMS) if chance(rng, space.odds.relaxed_one_term) else 0, space)
             normalise(parent)
-        if not 1 < end_of(parent, 0) < MAX_GENES - 4:
+        if not 1 < end_of(parent, 0) < MAX_GENES - 5 - space.carried:
             continue
-        tree = layout.nodes[: translate(parent, space, layout, False)]
+        tree = layout.nodes[: translate(parent, space, layout, FOR_FIT)]
         n_constants = examine(parent, tree, space, layout, work[0], probe)
         rank = _orthonormalise(probe, n_constants)
         for _ in range(_SITES):

@@ -128,7 +128,7 @@ def _merge_with_twin(genes: Genome, i: int) -> bool:
         if twin.level != gene.level:
             continue
         if twin.kind == EXP and gene.kind == EXP and twin.value == 1 and twin.state == HELD:
-            _move_back(genes, i + 1, end, end_of(genes, j))
+            move_back(genes, i + 1, end, end_of(genes, j))
             remove(genes, end - 1, end)
             return True
         if twin.key == gene.key:
@@ -141,7 +141,7 @@ def _merge_with_twin(genes: Genome, i: int) -> bool:
 
 
 @kernel
-def _move_back(genes: Genome, start: int, stop: int, to: int) -> None:
+def move_back(genes: Genome, start: int, stop: int, to: int) -> None:
     """Rotate genes[start:stop] to begin at `to`, through the spare gene at the end of the row."""
     for i in range(start, stop):
         genes[-1] = genes[i]

@@ -24,8 +24,9 @@ from hgsfi_dist.kernels.row_loops import VECTOR, copy_rows, row_loop
 from hgsfi_dist.kernels.rows import LANES, ROOT_WEIGHT, TARGET
 from hgsfi_dist.kernels.workspace import BLOCK, Workspace
 from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
+from hgsfi_dist.methods.frontier.genome.layout import Layout
 from hgsfi_dist.methods.frontier.genome.space import Space
-from hgsfi_dist.methods.frontier.genome.translation import Layout, translate
+from hgsfi_dist.methods.frontier.genome.translation import FOR_FIT, translate
 from hgsfi_dist.structure.genes import FITTED, INPUT, RESCALED, TERM, Genome, end_of, holds_sum
 
 _SAMPLED_VECTORS = 4  # rows enough to tell a term's magnitude
@@ -60,7 +61,7 @@ def measure_terms(genes: Genome, space: Space, layout: Layout, work: Workspace) 
         for i in range(1, end):
             if genes[i].state == RESCALED:
                 genes[i].value, deepest = 1.0, max(deepest, genes[i].level)
-        tree = layout.nodes[: translate(genes, space, layout, False)]
+        tree = layout.nodes[: translate(genes, space, layout, FOR_FIT)]
         plan(tree, space.columns, work, False)
         vectors = min(_SAMPLED_VECTORS, space.columns.shape[1] // LANES)
         count = LANES * vectors

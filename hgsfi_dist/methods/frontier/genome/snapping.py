@@ -14,9 +14,10 @@ from hgsfi_dist.kernels.compiled import FLOAT, INTS, entry, kernel
 from hgsfi_dist.kernels.workspace import WORKSPACES, Workspace
 from hgsfi_dist.methods.frontier.genome.admission import allows_exponent
 from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES, copy
+from hgsfi_dist.methods.frontier.genome.layout import CARRIED, Layout, new_layout
 from hgsfi_dist.methods.frontier.genome.probing import Probe, dot, examine, new_probe
 from hgsfi_dist.methods.frontier.genome.space import SPACE, Space
-from hgsfi_dist.methods.frontier.genome.translation import Layout, new_layout, read_back, translate
+from hgsfi_dist.methods.frontier.genome.translation import FOR_FIT, read_back, translate
 from hgsfi_dist.structure.cost import MAX_DENOMINATOR, number_cost
 from hgsfi_dist.structure.genes import GENOMES, HELD, TERM, Genome, Genomes, has_fitted_power
 from hgsfi_dist.structure.prior import FITTED_COST
@@ -44,7 +45,7 @@ def snap(members: Genomes, parents: Ints, space: Space, floor: float, work: Work
     estimate, count = _Estimate(marks[0], marks[1], numbers[0], numbers[1:]), 0
     for k in range(len(parents)):
         genes = members[parents[k]]
-        tree = layout.nodes[: translate(genes, space, layout, False)]
+        tree = layout.nodes[: translate(genes, space, layout, FOR_FIT)]
         n_constants = examine(genes, tree, space, layout, work[0], probe)
         for j in range(n_constants):
             estimate.nodes[j], estimate.held[j] = work[0].constant_nodes[j], False
@@ -111,9 +112,9 @@ def _cheapest_snap(
     for j in range(count):
         node = estimate.nodes[j]
         i, value = layout.gene_at[node], tree[node].value
-        is_coefficient = genes[i].kind == TERM
-        if estimate.held[j] or not estimate.covariance[j, j] > 0:
+        if i >= CARRIED or estimate.held[j] or not estimate.covariance[j, j] > 0:
             continue
+        is_coefficient = genes[i].kind == TERM
         # Beside fitted powers the coefficient is centred, so only zero means the same in the genome.
         for denominator in range(1 if is_coefficient and has_fitted_power(genes, i) else MAX_DENOMINATOR + 1):
             simple = np.rint(value * denominator) / denominator if denominator else 0.0

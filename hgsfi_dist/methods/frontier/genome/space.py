@@ -7,8 +7,8 @@ import numba
 import numpy as np
 from numba import types
 
-from hgsfi_dist.expression.tree import Floats, Ints
-from hgsfi_dist.kernels.compiled import BOOL, FLOAT, INT, kernel
+from hgsfi_dist.expression.tree import NODE, Floats, Ints, Tree
+from hgsfi_dist.kernels.compiled import BOOL, FLOAT, INT, array_of, kernel
 from hgsfi_dist.kernels.records import Record, as_record
 from hgsfi_dist.methods.frontier.odds import MoveWeights, Odds
 from hgsfi_dist.structure.prior import PRIOR, compiled
@@ -22,6 +22,7 @@ class Space(NamedTuple):
     centres: Floats
     traits: Ints  # of each input
     functions: Ints  # opcodes, each repeated as often as it is to be drawn
+    bodies: Tree  # of the user's functions, the first last, and then the frame; see `expansion`
     kinds: int  # a bit for each kind of gene
     adds: bool
     divides: bool
@@ -30,6 +31,7 @@ class Space(NamedTuple):
     max_size: int
     max_nesting: int
     floating: int  # the input whose origin is fitted along with every genome, or -1
+    carried: int  # how many constants the frame has; -1 if there is no frame
     odds: Record
     prior: Record
 
@@ -40,9 +42,9 @@ def compiled_odds(weights: MoveWeights, odds: Odds) -> Record:
     return as_record({"moves": tuple(np.cumsum(weights) / sum(weights)), **odds._asdict()})
 
 
-_ARRAYS = FLOAT[:, ::1], FLOAT[::1], INT[::1], INT[::1]
+_ARRAYS = FLOAT[:, ::1], FLOAT[::1], INT[::1], INT[::1], array_of(NODE, writable=True)
 _RECORDS = numba.typeof(compiled_odds(MoveWeights(), Odds())), numba.typeof(compiled(PRIOR))
-SPACE = types.NamedTuple((*_ARRAYS, INT, BOOL, BOOL, BOOL, BOOL, INT, INT, INT, *_RECORDS), Space)
+SPACE = types.NamedTuple((*_ARRAYS, INT, BOOL, BOOL, BOOL, BOOL, INT, INT, INT, INT, *_RECORDS), Space)
 
 
 @kernel

@@ -7,17 +7,17 @@ The floating input is written x + shift. Its shift is one constant for the whole
 """
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-
-from hgsfi_dist.expression.primitives import ARITY, Op
-from hgsfi_dist.expression.tree import FIXED, FREE, NODE, Ints, Tree
-from hgsfi_dist.kernels.compiled import allocating_kernel, inlined_kernel, kernel
-from hgsfi_dist.methods.frontier.genome.editing import DRAFT_GENES
+from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.tree import FIXED, FREE, Ints, Tree
+from hgsfi_dist.kernels.compiled import inlined_kernel, kernel
+from hgsfi_dist.methods.frontier.genome.editing import carried_at
+from hgsfi_dist.methods.frontier.genome.expansion import expand
+from hgsfi_dist.methods.frontier.genome.layout import CARRIED, SHIFT, Layout, emit
 from hgsfi_dist.methods.frontier.genome.space import Space
 from hgsfi_dist.structure.genes import (
     BRACKET,
+    CALL,
     HELD,
     INPUT,
     MAX,
@@ -31,34 +31,18 @@ from hgsfi_dist.structure.genes import (
     owner_of,
 )
 
-NODES_PER_GENE = 12  # at most
-SHIFT = -1  # in `gene_at`
-_ARITY = np.array(ARITY)
+# Styles. A PLAIN tree is as a person writes it, in the inputs alone. A BRIEF one only measures that, with each of
+# the user's functions as one node. Only a tree for a fit stands in its frame.
+FOR_FIT, PLAIN, BRIEF = range(3)
 _CONSTANT, _ADD, _MUL, _DIV = map(int, (Op.CONSTANT, Op.ADD, Op.MUL, Op.DIV))
 _SUB, _NEG, _LOG = int(Op.SUB), int(Op.NEG), int(Op.LOG)
 _POW, _SQUARE, _SQRT, _EXP = map(int, (Op.POW, Op.SQUARE, Op.SQRT, Op.EXP))
 
 
-class Layout(NamedTuple):
-    """A tree, and where each gene went in it."""
-
-    nodes: Tree
-    gene_at: Ints  # for each node that is a fitted constant
-    root: Ints  # each gene's last node: a term's value, a factor's without its exponent
-    sum_root: Ints  # the last node of each gene's sum
-    started: Ints  # whether each gene has written any of its parts yet
-
-
-@allocating_kernel
-def new_layout() -> Layout:
-    nodes, genes = NODES_PER_GENE * DRAFT_GENES, np.empty((3, DRAFT_GENES), np.int64)
-    return Layout(np.empty(nodes, NODE), np.empty(nodes, np.int64), genes[0], genes[1], genes[2])
-
-
 @kernel
-def translate(genes: Genome, space: Space, layout: Layout, plain: bool) -> int:
-    """Returns the number of nodes written. A `plain` tree is as a person writes it, in the inputs alone."""
-    count, end, unfinished = 0, end_of(genes, 0), 0
+def translate(genes: Genome, space: Space, layout: Layout, style: int) -> int:
+    """Returns the number of nodes written."""
+    count, end, unfinished, plain = 0, end_of(genes, 0), 0, style != FOR_FIT
     layout.started[0] = False
     for i in range(1, end + 1):
         while unfinished > 0 and genes[unfinished].level >= genes[i].level:
@@ -70,11 +54,15 @@ def translate(genes: Genome, space: Space, layout: Layout, plain: bool) -> int:
                     else _close_term(genes, unfinished, owner, space, layout, count)
                 )
             else:
+                if genes[unfinished].kind >= CALL:
+                    count = _close_call(genes, unfinished, space.bodies, layout, count, style)
                 count = _close_factor(genes, unfinished, owner, space, layout, count)
             unfinished = owner
         if i == end or (genes[i].kind == INPUT and not plain):
             continue
         layout.started[i] = False
+        if genes[unfinished].kind >= CALL and _opens_argument(genes, i, unfinished):
+            layout.started[unfinished] = False
         if genes[i].kind != TERM:
             count = _open_factor(genes, i, unfinished, layout, count)
         elif plain:
@@ -83,7 +71,29 @@ def translate(genes: Genome, space: Space, layout: Layout, plain: bool) -> int:
             count = _write_inputs(genes, i, space, layout, count)
         unfinished = i
     layout.sum_root[0] = count - 1
+    if space.carried >= 0 and not plain:
+        count = expand(genes, 0, space.bodies, layout, count, 1, False)
     return count
+
+
+@kernel
+def _opens_argument(genes: Genome, term: int, call: int) -> bool:
+    before = term - 1
+    while genes[before].level > genes[term].level:
+        before -= 1
+    return bool(before == call or genes[before].column != genes[term].column)
+
+
+@kernel
+def _close_call(genes: Genome, i: int, bodies: Tree, layout: Layout, count: int, style: int) -> int:
+    """Its sum, to growth, is its first argument."""
+    written, last = 0, count - 1
+    for term in range(i + 1, end_of(genes, i)):
+        if genes[term].level == genes[i].level + 1 and _opens_argument(genes, term, i):
+            last -= layout.nodes[last].length if written else 0
+            written += 1
+    layout.sum_root[i] = last
+    return expand(genes, i, bodies, layout, count, written, style == BRIEF)
 
 
 @kernel
@@ -91,10 +101,12 @@ def read_back(genes: Genome, space: Space, tree: Tree, gene_at: Ints) -> None:
     for node in range(len(tree)):
         if gene_at[node] == SHIFT:
             genes[0].spread = tree[node].value
-        elif tree[node].op == _CONSTANT and tree[node].slot == FREE and genes[gene_at[node]].kind != TERM:
+        elif gene_at[node] >= CARRIED:
+            genes[carried_at(genes, gene_at[node] - CARRIED)].value, genes[0].column = tree[node].value, space.carried
+        elif gene_at[node] > 0 and tree[node].slot != FIXED and genes[gene_at[node]].kind != TERM:
             genes[gene_at[node]].value = tree[node].value
     for node in range(len(tree)):
-        if tree[node].op == _CONSTANT and gene_at[node] > 0 and genes[gene_at[node]].kind == TERM:
+        if 0 < gene_at[node] < CARRIED and genes[gene_at[node]].kind == TERM:
             genes[gene_at[node]].value = tree[node].value / _centring(genes, gene_at[node], space)
 
 
@@ -108,33 +120,23 @@ def _centring(genes: Genome, term: int, space: Space) -> float:
 
 
 @inlined_kernel
-def _emit(layout: Layout, count: int, op: int, slot: int, value: float) -> int:
-    nodes, length = layout.nodes, 1
-    for _ in range(_ARITY[op]):
-        length += nodes[count - length].length
-    nodes[count].op, nodes[count].slot, nodes[count].value, nodes[count].length = op, slot, value, length
-    layout.gene_at[count] = 0
-    return count + 1
-
-
-@inlined_kernel
 def _operator(layout: Layout, count: int, op: int) -> int:
-    return _emit(layout, count, op, 0, 0.0)
+    return emit(layout, count, op, 0, 0.0)
 
 
 @inlined_kernel
 def _number(genes: Genome, i: int, value: float, layout: Layout, count: int) -> int:
-    count = _emit(layout, count, _CONSTANT, FIXED if genes[i].state == HELD else FREE, value)
+    count = emit(layout, count, _CONSTANT, FIXED if genes[i].state == HELD else FREE, value)
     layout.gene_at[count - 1] = i
     return count
 
 
 @inlined_kernel
 def _input(genes: Genome, column: int, space: Space, layout: Layout, count: int) -> int:
-    count = _emit(layout, count, INPUT, column, 0.0)
+    count = emit(layout, count, INPUT, column, 0.0)
     if column != space.floating:
         return count
-    count = _emit(layout, count, _CONSTANT, FIXED, genes[0].spread)
+    count = emit(layout, count, _CONSTANT, FIXED, genes[0].spread)
     layout.gene_at[count - 1] = SHIFT
     return _operator(layout, count, _ADD)
 
@@ -143,9 +145,9 @@ def _input(genes: Genome, column: int, space: Space, layout: Layout, count: int)
 def _logarithm(genes: Genome, column: int, space: Space, layout: Layout, count: int) -> int:
     """Less its centre."""
     if column != space.floating:
-        return _emit(layout, count, INPUT, len(space.centres) + column, 0.0)
+        return emit(layout, count, INPUT, len(space.centres) + column, 0.0)
     count = _operator(layout, _input(genes, column, space, layout, count), _LOG)
-    return _operator(layout, _emit(layout, count, _CONSTANT, FIXED, space.centres[column]), _SUB)
+    return _operator(layout, emit(layout, count, _CONSTANT, FIXED, space.centres[column]), _SUB)
 
 
 @inlined_kernel
@@ -173,19 +175,20 @@ def _write_inputs(genes: Genome, term: int, space: Space, layout: Layout, count:
 def _open_factor(genes: Genome, i: int, term: int, layout: Layout, count: int) -> int:
     if genes[i].state == HELD and genes[i].value < 0 and not layout.started[term]:
         layout.started[term] = True
-        return _emit(layout, count, _CONSTANT, FIXED, 1.0)
+        return emit(layout, count, _CONSTANT, FIXED, 1.0)
     return count
 
 
 @inlined_kernel
 def _close_factor(genes: Genome, i: int, term: int, space: Space, layout: Layout, count: int) -> int:
     gene = genes[i]
-    layout.sum_root[i] = count - 1
+    if gene.kind < CALL:
+        layout.sum_root[i] = count - 1
     if gene.kind == MIN or gene.kind == MAX:
-        count = _emit(layout, count, _CONSTANT, FIXED, 1.0 if gene.kind == MIN else 0.0)
+        count = emit(layout, count, _CONSTANT, FIXED, 1.0 if gene.kind == MIN else 0.0)
     if gene.kind == INPUT:
         count = _input(genes, gene.column, space, layout, count)
-    elif gene.kind != BRACKET:
+    elif gene.kind != BRACKET and gene.kind < CALL:
         count = _operator(layout, count, gene.kind)
     layout.root[i] = count - 1
     exponent = abs(gene.value) if gene.state == HELD else gene.value

@@ -15,6 +15,10 @@ def counted_from(column: int, origin: float, slot: int = FIXED) -> Expr:
 def column_of(expr: Expr, origins: Sequence[float]) -> int | None:
     """If this is an input, bare or counted from its origin."""
     first = expr.operands[0] if expr.operands else expr
-    if first.op == Op.VARIABLE and expr in (first, counted_from(first.slot, origins[first.slot])):
+    if (
+        first.op == Op.VARIABLE
+        and not first.operands
+        and expr in (first, counted_from(first.slot, origins[first.slot]))
+    ):
         return first.slot
     return None
