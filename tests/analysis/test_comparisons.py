@@ -88,7 +88,9 @@ def test_easier_problems_do_not_make_a_setting_rank_first(tmp_path):
         return dictated(cell.problem.name != "4.1" or (not cell.settings.lm and run < 2))
 
     plan = planned("+suite=thesis", "problems=[4.1,4.9,4.10]", "runs=5")
-    assert Report(stored(tmp_path, plan, outcome)).sections.verdict.startswith("lm=false ranks first")
+    verdict = Report(stored(tmp_path, plan, outcome)).sections.verdict
+    assert verdict.startswith("lm=false ranks first")
+    assert verdict.endswith("The ranking covers 1 of 3 problems: 4.1.")
 
 
 def test_batches_with_no_problem_in_common_have_no_leader(tmp_path):
@@ -96,3 +98,27 @@ def test_batches_with_no_problem_in_common_have_no_leader(tmp_path):
     report = Report(*(stored(tmp_path / str(n), plan, lambda *_: dictated(True)) for n, plan in enumerate(plans)))
     report.write_html(tmp_path / "report.html")
     assert "none ranks first" in (tmp_path / "report.html").read_text()
+
+
+def test_one_more_setting_on_one_problem_leaves_the_ranking_as_it_was(tmp_path):
+    def outcome(cell, run):
+        return dictated((cell.settings.population == 25) == (cell.problem.name != "4.9"))
+
+    sweep = planned("+suite=thesis", "problems=[4.9,4.10,4.11]", "runs=5", "ga.population=10,25")
+    before = Report(stored(tmp_path, sweep, outcome)).sections
+    verdict, conclusions = before.verdict, before.conclusions
+    after = Report(stored(tmp_path, planned(*ONE, "ga.population=40"), outcome))
+    assert verdict.startswith("population=25 ranks first")
+    assert after.sections.verdict.startswith(f"{verdict} Not ranked")
+    assert after.sections.verdict.endswith("population=40.")
+    assert after.sections.conclusions == conclusions
+    assert "population=40" in set(after.comparisons.query("problem == '4.9'")["first"])
+
+
+def test_more_runs_on_an_easy_problem_do_not_make_a_setting_rank_first(tmp_path):
+    def outcome(cell, run):
+        return dictated(cell.problem.name == "4.9" or (cell.settings.population == 25 and run < 2))
+
+    stored(tmp_path, planned("+suite=thesis", "problems=[4.9,4.10]", "runs=5", "ga.population=10,25"), outcome)
+    report = Report(stored(tmp_path, planned(*ONE, "ga.population=10"), outcome))
+    assert report.sections.verdict.startswith("population=25 ranks first")

@@ -13,6 +13,7 @@ import lets_plot as lp
 import numpy as np
 import pandas as pd
 
+from hgsfi_dist.analysis.whole_files import write_whole
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.text import printable
@@ -68,7 +69,7 @@ class Figure:
         if path.suffix not in (".svg", ".pdf"):
             raise InputError(f"a figure is saved as .svg or .pdf, not as {path.name!r}")
         svg = self.to_svg()
-        path.write_bytes(svg.encode() if path.suffix == ".svg" else _as_pdf(svg))
+        write_whole(path, svg.encode() if path.suffix == ".svg" else _as_pdf(svg))
 
     def _repr_svg_(self) -> str:
         return self.to_svg()

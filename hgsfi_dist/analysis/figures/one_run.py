@@ -18,6 +18,7 @@ from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.methods.history import History
 
 _CURVE_POINTS, _GRID_POINTS, _CONTOURS = 120, 24, 10
+_LINEAR_SIZES = 300  # a forest has thousands of nodes
 _GREY = "#555555"
 
 
@@ -71,10 +72,10 @@ def fit_figures(problem: Problem, row: Row, run: Row, stem: str) -> Iterator[Fig
 
 def front_figure(fronts: Mapping[str, pd.DataFrame], stem: str) -> Iterator[Figure]:
     """`fronts` has each setting's formulas, with `chosen` set on that of its best run."""
-    if fronts := {setting: front for setting, front in fronts.items() if front["rmse"].notna().any()}:
+    if fronts := {setting: front for setting, front in fronts.items() if len(front.dropna(subset=["size", "rmse"]))}:
         held_out = any(front["held_out_rmse"].notna().any() for front in fronts.values())
         title = "Accuracy against size; a ring marks the best formula"
-        yield Figure(f"{stem}-front", title + ", dashes the held-out error" * held_out, partial(_fronts, fronts))
+        yield Figure(f"{stem}-front", title + ", dashes or × the held-out error" * held_out, partial(_fronts, fronts))
 
 
 def progress_figure(histories: Mapping[str, pd.DataFrame], kind: History, method: str, stem: str) -> Iterator[Figure]:
@@ -152,18 +153,22 @@ def _undominated(formulas: pd.DataFrame) -> pd.DataFrame:
 
 def _fronts(fronts: Mapping[str, pd.DataFrame]) -> Any:
     rows = pd.concat([_undominated(front).assign(series=str(series)) for series, front in enumerate(fronts.values())])
-    rows = rows[["size", "rmse", "held_out_rmse", "chosen", "series"]].dropna(subset="rmse")
+    rows = rows[["size", "rmse", "held_out_rmse", "chosen", "series"]].dropna(subset=["size", "rmse"])
     # A logarithmic axis has no place for an exact fit, so it goes at the level of rounding.
     floor = 1e-16 * (rows["rmse"].max() or 1.0)
     rows[["rmse", "held_out_rmse"]] = rows[["rmse", "held_out_rmse"]].clip(lower=floor)
+    alone = rows.drop_duplicates("series", keep=False).dropna()  # too few for a line
+    wide = rows["size"].max() > _LINEAR_SIZES
+    across = log_axis(lp.scale_x_log10, "Size (nodes)", rows["size"]) if wide else lp.xlab("Size (nodes)")
     training = lp.aes("size", "rmse", color="series")
     return (
         lines(rows, "size", "rmse")
         + lines(rows, "size", "held_out_rmse", linetype="dashed", show_legend=False)
         + lp.geom_point(training, data=rows, size=2)
+        + lp.geom_point(lp.aes("size", "held_out_rmse", color="series"), data=alone, shape=4, show_legend=False)
         + lp.geom_point(training, data=rows[rows["chosen"]], shape=1, size=5, show_legend=False)
         + log_axis(lp.scale_y_log10, "Root mean square error", rows[["rmse", "held_out_rmse"]].stack().dropna())
-        + lp.xlab("Size (nodes)")
+        + across
         + coloured_by(list(fronts))
     )
 

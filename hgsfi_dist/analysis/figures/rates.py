@@ -35,6 +35,7 @@ class _Measure(NamedTuple):
 _SUCCESS = _Measure("success", "Success (%)", True, (0, 100))
 _CORRECT = _Measure("correct", "Correct (%)", True, (0, 100))
 _EXPECTED = _Measure("expected_cpu_seconds", "Expected CPU s to success")
+_TESTED = _Measure("tested_r2_median", "Median held-out R²", limits=(None, 1))
 _UNJUDGED = (_Measure("median_r2", "Median R²", limits=(None, 1)), _Measure("mean_cpu_seconds", "CPU seconds a run"))
 
 
@@ -59,7 +60,7 @@ def overview_figures(results: Results) -> Iterator[Figure]:
             yield Figure(
                 theirs.replace("_rate", "-by-problem"), title, partial(_by_problem, results, rows, measure, marks)
             )
-    shared = len(results.shared_problems)
+    shared = len(results.shared.problems)
     scope = "over all problems" if shared == len(results.problems) else f"over {counted(shared, 'shared problem')}"
     yield from sweep_figures(results, results.shared_totals, "sweep", scope)
 
@@ -76,7 +77,8 @@ def sweep_figures(results: Results, rows: Sequence[Row], stem: str, scope: str) 
             rest = label({key: value for key, value in setting.items() if key not in axes})
             panels.setdefault(rest, []).append((row, [axes[key].index(spelled(setting[key])) for key in axes]))
     panels = dict(islice(panels.items(), _MAX_PANELS))
-    measures = [one for one in (_SUCCESS, _CORRECT, _EXPECTED) if _has(rows, one)] or _UNJUDGED
+    measures = [one for one in (_SUCCESS, _CORRECT, _EXPECTED) if _has(rows, one)] or list(_UNJUDGED)
+    measures += [_TESTED] * _has(rows, _TESTED)
     if len(axes) == 1:
         for measure in measures:
             yield Figure(
@@ -96,7 +98,7 @@ def success_figures(results: Results, rows: Sequence[Row], stem: str) -> Iterato
         return
     draw = partial(_success_curves, results, leaders(rows), "cpu_seconds", "CPU seconds")
     yield Figure(f"{stem}-success-by-cpu", f"Success against CPU time{_cut(rows)}", draw)
-    for method in dict.fromkeys(row.method for row in rows if row.success_runs):
+    for method in dict.fromkeys(row.method for row in rows if row.mean_generations > 0):
         own = [row for row in rows if row.method == method]
         draw = partial(_success_curves, results, leaders(own), "generations", "Generations")
         yield Figure(

@@ -13,9 +13,11 @@ from hgsfi_dist.analysis.figures.figure import Figure
 from hgsfi_dist.analysis.page.rendering import write_page
 from hgsfi_dist.analysis.page.sections import Sections
 from hgsfi_dist.analysis.statistics.comparisons import comparison_frame
+from hgsfi_dist.analysis.statistics.ranks import Ranking
 from hgsfi_dist.analysis.statistics.results import Results
 from hgsfi_dist.analysis.tables.run_report import run_report
 from hgsfi_dist.analysis.tables.table import Table
+from hgsfi_dist.analysis.whole_files import write_whole
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.store.schema import OK
 from hgsfi_dist.store.stored_batch import StoredBatch
@@ -45,6 +47,23 @@ class Report:
     def comparisons(self) -> pd.DataFrame:
         return comparison_frame(self.sections.comparisons)
 
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The median held-out R² of each measured table (a row) under each setting (a column)."""
+        return self.sections.across.scores.rename(index=self.results.titles).rename_axis("problem")
+
+    @property
+    def ranks(self) -> pd.DataFrame:
+        """A row for each setting, best first: its mean rank over the tables, and its median accuracy and size."""
+        return self.sections.across.by_setting
+
+    @property
+    def friedman(self) -> Ranking:
+        """The test of those ranks, with `statistic`, `p`, `resolved`, `critical_difference` and `groups`."""
+        if (ranking := self.sections.across.ranking) is None:
+            raise InputError("ranks need two settings with held-out scores on the same two measured tables, or more")
+        return ranking
+
     @cached_property
     def tables(self) -> dict[str, Table]:
         return _by_name(self.sections.tables())
@@ -73,7 +92,7 @@ class Report:
             for name, item in (self.tables if suffix in _TABLE_FORMATS else self.figures).items():
                 written.append(Path(folder, f"{name}.{suffix}"))
                 if isinstance(item, Table):
-                    written[-1].write_text(_TABLE_FORMATS[suffix](item), encoding="utf-8")
+                    write_whole(written[-1], _TABLE_FORMATS[suffix](item).encode())
                 else:
                     item.save(written[-1])
         return written

@@ -13,14 +13,13 @@ from markupsafe import Markup
 from hgsfi_dist.analysis.figures.answer import answer_figures
 from hgsfi_dist.analysis.figures.figure import Figure, FigureError
 from hgsfi_dist.analysis.figures.one_run import column_names
-from hgsfi_dist.analysis.figures.rates import overview_figures
 from hgsfi_dist.analysis.numbers import number
 from hgsfi_dist.analysis.page.sections import Sections, parse_found
 from hgsfi_dist.analysis.statistics.results import Results
 from hgsfi_dist.analysis.tables.answer import equation, noise_sentences
-from hgsfi_dist.analysis.tables.overview import main_tables
 from hgsfi_dist.analysis.tables.rate_cells import count_notes
 from hgsfi_dist.analysis.tables.table import MAX_SHOWN_ROWS, groups_of
+from hgsfi_dist.analysis.whole_files import write_whole
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.expression.export import to_latex
 from hgsfi_dist.fitting.model import Model
@@ -37,7 +36,7 @@ def write_report(results: Results, path: Path) -> None:
 
 
 def write_page(sections: Sections, path: Path) -> None:
-    path.write_text(_Page(sections).render(), encoding="utf-8", errors="replace")
+    write_whole(path, _Page(sections).render().encode(errors="replace"))
 
 
 def is_report(path: Path) -> bool:
@@ -72,12 +71,12 @@ class _Page:
 
     def render(self) -> str:
         answers = list(self._answers())
-        overview = list(self._drawn(overview_figures(self.results)))
+        overview = list(self._drawn(self.sections.overview_figures()))
         problems = list(self._problems())
         return self.templates.get_template("report.html").render(
             results=self.results,
             counts=count_notes(self.results.rows),
-            tables=list(main_tables(self.results)),
+            tables=list(self.sections.result_tables()),
             answers=answers,
             overview=overview,
             sections=self.sections,
@@ -108,6 +107,7 @@ class _Page:
                 problem=problem,
                 aliases=_aliases(problem),
                 bests=self.sections.bests[problem_id],
+                finished=any(row.finished for row in self.results.by_problem[problem_id]),
                 front=self.sections.front(problem_id),
                 figures=list(self._drawn(self.sections.problem_figures(problem_id))),
                 comparisons=self.sections.comparisons_by_problem[title] if len(self.results.problems) > 1 else [],

@@ -11,12 +11,15 @@ from hgsfi_dist.analysis.figures.answer import answer_figures
 from hgsfi_dist.analysis.figures.figure import Figure
 from hgsfi_dist.analysis.figures.one_run import fit_figures, front_figure, progress_figure
 from hgsfi_dist.analysis.figures.rates import leaders, overview_figures, success_figures, sweep_figures
+from hgsfi_dist.analysis.figures.study import study_figures
 from hgsfi_dist.analysis.numbers import number
+from hgsfi_dist.analysis.statistics.across_tables import AcrossTables
 from hgsfi_dist.analysis.statistics.comparisons import POOLED, Comparison, compare
 from hgsfi_dist.analysis.statistics.finding import StoredFinding, findings_in
-from hgsfi_dist.analysis.statistics.results import Best, Results, Row, ranked
+from hgsfi_dist.analysis.statistics.labels import some_of
+from hgsfi_dist.analysis.statistics.results import Best, Results, Row
 from hgsfi_dist.analysis.tables.answer import alternatives_table, constants_table, errors_table
-from hgsfi_dist.analysis.tables.overview import effort_table, main_tables
+from hgsfi_dist.analysis.tables.overview import all_tables, effort_table
 from hgsfi_dist.analysis.tables.paired import comparison_table
 from hgsfi_dist.analysis.tables.table import Table
 from hgsfi_dist.expression.export import to_latex
@@ -24,6 +27,7 @@ from hgsfi_dist.expression.parsing import names_in, parse
 from hgsfi_dist.expression.tree import Tree
 from hgsfi_dist.fitting.rounding import digits_on
 from hgsfi_dist.store.schema import FAILED, FRONTS, GENERATIONS
+from hgsfi_dist.text import counted
 
 _MAX_CAUSE = 300
 _DIGITS = 4  # of a formula with groups, which cannot be evaluated by itself
@@ -31,7 +35,7 @@ _DIGITS = 4  # of a formula with groups, which cannot be evaluated by itself
 
 class Sections:
     def __init__(self, results: Results) -> None:
-        self.results = results
+        self.results, self.across = results, AcrossTables(results)
 
     @cached_property
     def findings(self) -> dict[str, StoredFinding | None]:
@@ -54,7 +58,7 @@ class Sections:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return compare(self.results)
+        return compare(self.across)
 
     @cached_property
     def comparisons_by_problem(self) -> dict[str, list[Comparison]]:
@@ -69,11 +73,15 @@ class Sections:
         return self.comparisons_by_problem[POOLED] if len(self.results.problems) > 1 else self.comparisons
 
     @property
+    def has_pairs(self) -> bool:
+        return bool(self.results.runs.duplicated(["problem_id", "seed"]).any())
+
+    @property
     def verdict(self) -> str:
         """The conclusions about the setting that ranks first, in a sentence or two."""
         if not self.results.shared_totals:
             return "No problem was run under all of these settings, so none ranks first."
-        leader = ranked(self.results.shared_totals)[0].setting
+        leader = self.across.standings[0].setting
         rivals = {name for one in self.conclusions if leader in (pair := (one.first, one.second)) for name in pair}
         resolved = [one for one in self.conclusions if one.resolved]
         beaten = {one.second for one in resolved if one.first == leader}
@@ -85,21 +93,38 @@ class Sections:
             "Its differences from {} are not resolved.": rivals - beaten - ahead - {leader},
         }
         sentences = [text.format(_listed(names)) for text, names in findings.items() if names]
-        return " ".join([f"{leader} ranks first in these runs.", *sentences])
+        return " ".join([f"{leader} ranks first in these runs.", *sentences, *self._scope()])
+
+    def _scope(self) -> Iterator[str]:
+        results, (settings, problems) = self.results, self.results.shared
+        if len(problems) < len(results.problems):
+            titles = some_of([results.titles[problem_id] for problem_id in problems])
+            yield f"The ranking covers {len(problems):,} of {counted(len(results.problems), 'problem')}: {titles}."
+        if absent := [total.setting for total in results.totals if total.setting not in settings]:
+            yield f"Not ranked, for lack of some of its problems, but compared within the others: {some_of(absent)}."
+
+    def result_tables(self) -> list[Table]:
+        """A study's conclusions come before its details."""
+        return sorted(all_tables(self.across), key=lambda table: (table.name != "ranks", table.name != "scores"))
+
+    def overview_figures(self) -> Iterator[Figure]:
+        yield from study_figures(self.across)
+        yield from overview_figures(self.results)
 
     def tables(self) -> Iterator[Table]:
         for stored in self.answers:
             yield from self.answer_tables(stored)
-        yield from main_tables(self.results)
+        yield from self.result_tables()
         yield from filter(None, (self.effort(), self.failures()))
         if self.comparisons:
             yield comparison_table(self.comparisons)
-        yield self._formulas()
+        if self.results.best_runs:
+            yield self._formulas()
 
     def figures(self) -> Iterator[Figure]:
         for stored in self.answers:
             yield from answer_figures(stored)
-        yield from overview_figures(self.results)
+        yield from self.overview_figures()
         for problem_id in self.results.problems:
             yield from self.problem_figures(problem_id)
 
@@ -155,14 +180,14 @@ class Sections:
                 yield from progress_figure(self._of_best_runs(alike, self._histories), kind, method, stem)
 
     def _formulas_by_size(self, rows: Sequence[Row]) -> dict[str, pd.DataFrame]:
-        """The front of each setting's best run, with the answers of its other runs."""
-        fronts = self._of_best_runs(rows, self._fronts)
-        answers = self.results.runs[["size", "rmse", "held_out_rmse"]].assign(chosen=False)
-        return {
-            row.setting: pd.concat([fronts[row.setting], answers.iloc[self.results.positions[row.cell_id]]])
-            for row in rows
-            if row.setting in fronts
-        }
+        """The front of each setting's best run, and the answers of all its runs on that split, a baseline's too."""
+        fronts, found = self._of_best_runs(rows, self._fronts), {}
+        for row in rows:
+            runs = self.results.runs.iloc[self.results.positions.get(row.cell_id, [])]
+            best = self.results.best_runs.get(row.cell_id)
+            answers = runs.loc[runs["repeat"] == (best.repeat if best else 0), ["size", "rmse", "held_out_rmse"]]
+            found[row.setting] = pd.concat([fronts.get(row.setting), answers.astype(float).assign(chosen=False)])
+        return found
 
     def _of_best_runs(self, rows: Sequence[Row], stored: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         runs = {row.setting: self.results.best_runs.get(row.cell_id) for row in rows}

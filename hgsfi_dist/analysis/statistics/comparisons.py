@@ -1,4 +1,4 @@
-"""Which setting is better, and is that real? Runs are paired by problem and seed."""
+"""Which setting is better, and is that real? Runs are paired by problem and seed, and medians by table."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hgsfi_dist.analysis.numbers import number, percent
+from hgsfi_dist.analysis.statistics.across_tables import AcrossTables
 from hgsfi_dist.analysis.statistics.estimates import (
     LEVEL,
     Estimate,
@@ -18,7 +19,9 @@ from hgsfi_dist.analysis.statistics.estimates import (
     paired_rates,
 )
 from hgsfi_dist.analysis.statistics.results import Results, Row, ranked
+from hgsfi_dist.data.problems import StudyTable
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.text import counted
 
 POOLED = "All problems"
 # With more settings than this, each is compared with the leader only.
@@ -44,6 +47,8 @@ MEASURE_NAMES = {
     "held_out_r2": "held-out R²",
     "r2": "R²",
 }
+_SHARED_ROWS = "The splits of a table share rows, so p is too small."
+_COPIES = "Some of the tables have the same rows, so p is too small."
 _COLUMNS = [*MEASURE_NAMES, "criterion_threshold"]
 
 
@@ -80,7 +85,8 @@ class Comparison(NamedTuple):
         )
         unit = " points" if self.measure in _RATES else ""
         bounds = f"95% interval {low} to {high}" if self.low > -math.inf else "no 95% interval yet"
-        evidence = f"{bounds}; corrected p = {self.p_corrected:.2g}; {self.pairs} pairs"
+        pairs = counted(self.pairs, "table" if self.problem == POOLED and self.measure in _SCORES else "pair")
+        evidence = f"{bounds}; corrected p = {self.p_corrected:.2g}; {pairs}"
         finding = f"{first} against {second}, {kind} of {estimate}{unit}"
         return f"{opening}: {finding} ({evidence}). {self.caution}".strip()
 
@@ -98,8 +104,16 @@ class _Side(NamedTuple):
     values: Floats  # by _COLUMNS
 
 
-def compare(results: Results) -> list[Comparison]:
+class _Contest(NamedTuple):
+    problem: str
+    sides: list[_Side]  # best first
+    measures: list[str]
+    caution: str = ""
+
+
+def compare(across: AcrossTables) -> list[Comparison]:
     """Holm's correction covers two families: the comparisons over all problems, and those within problems."""
+    results = across.results
     each = results.outcomes
     keys = pd.factorize(results.runs["problem_id"])[0] * 2**32 + results.runs["seed"].to_numpy()
     values = each[_COLUMNS].to_numpy(float)
@@ -109,7 +123,7 @@ def compare(results: Results) -> list[Comparison]:
         return _Side(row, keys[at], values[at])
 
     contests = [
-        (results.titles[problem_id], [side(row, [row]) for row in ranked(rows)], _score(results, problem_id))
+        _within(results, problem_id, [side(row, [row]) for row in ranked(rows)])
         for problem_id, rows in results.by_problem.items()
     ]
     if len(contests) == 1:
@@ -118,9 +132,26 @@ def compare(results: Results) -> list[Comparison]:
     for row in results.rows:
         cells.setdefault(row.setting, []).append(row)
     totals = {total.setting: total for total in results.totals}
-    standings = ranked(results.shared_totals) or sorted(results.totals, key=lambda total: -total.runs)
+    standings = across.standings or sorted(results.totals, key=lambda total: -total.runs)
     overall = [side(totals[row.setting], cells[row.setting]) for row in standings]
-    return _family([(POOLED, overall, None)]) + _family(contests)
+    return _family([_Contest(POOLED, overall, [*_RATES, *_COSTS]), *_over_tables(across, totals)]) + _family(contests)
+
+
+def _within(results: Results, problem_id: str, sides: list[_Side]) -> _Contest:
+    problem, score = results.problems[problem_id], _score(results, problem_id)
+    caution = _SHARED_ROWS if isinstance(problem, StudyTable) and problem.splits else ""
+    return _Contest(results.titles[problem_id], sides, [*_RATES, *_COSTS, *filter(None, [score])], caution)
+
+
+def _over_tables(across: AcrossTables, totals: dict[str, Row]) -> Iterator[_Contest]:
+    """Each table is one pair, since its runs all rest on the same rows."""
+    if across and len(across.by_setting) > 1:
+        scores = across.scores.replace(-np.inf, np.nan)
+        values = {name: scores[[name]].set_axis(["held_out_r2"], axis=1).reindex(columns=_COLUMNS) for name in scores}
+        sides = [
+            _Side(totals[name], np.arange(len(scores)), values[name].to_numpy()) for name in across.by_setting.index
+        ]
+        yield _Contest(POOLED, sides, ["held_out_r2"], _COPIES * across.has_copies)
 
 
 def comparison_frame(comparisons: Sequence[Comparison]) -> pd.DataFrame:
@@ -136,15 +167,16 @@ def _score(results: Results, problem_id: str) -> str | None:
     problem = results.problems[problem_id]
     if problem.criterion and problem.criterion.measure == "dead_zone_fitness":
         return "dead_zone_fitness"
-    held_out = any(pd.notna(row.median_held_out_r2) for row in results.by_problem[problem_id])
+    held_out = any(pd.notna(row.tested_r2_median) for row in results.by_problem[problem_id])
     return None if problem.truth else "held_out_r2" if held_out else "r2"
 
 
-def _family(contests: Sequence[tuple[str, list[_Side], str | None]]) -> list[Comparison]:
+def _family(contests: Sequence[_Contest]) -> list[Comparison]:
     found, possible = [], 0.0
-    for problem, sides, score in contests:
+    for contest in contests:
+        sides = contest.sides
         pairs = list(combinations(sides, 2)) if len(sides) <= MAX_ALL_PAIRS else [(sides[0], s) for s in sides[1:]]
-        made = [one for pair in pairs for one in _compare_two(problem, *pair, score)]
+        made = [one for pair in pairs for one in _compare_two(contest, *pair)]
         # The leader was picked after the fact, so every pair that might have been tested counts.
         possible += len(made) * (1 if len(sides) <= MAX_ALL_PAIRS else len(sides) / 2)
         found += made
@@ -152,22 +184,23 @@ def _family(contests: Sequence[tuple[str, list[_Side], str | None]]) -> list[Com
     return [one._replace(p_corrected=float(p)) for one, p in zip(found, corrected, strict=True)]
 
 
-def _compare_two(problem: str, one: _Side, other: _Side, score: str | None) -> Iterator[Comparison]:
+def _compare_two(contest: _Contest, one: _Side, other: _Side) -> Iterator[Comparison]:
     _, ours, theirs = np.intersect1d(one.keys, other.keys, assume_unique=True, return_indices=True)
     paired = dict(zip(_COLUMNS, np.stack([one.values[ours].T, other.values[theirs].T], axis=1), strict=True))
-    # A generation of one method is not a generation of another.
-    costs = _COSTS if one.row.method == other.row.method else ["cpu_seconds_spent"]
     caution = _caution(one.row, other.row, paired["criterion_threshold"])
-    for measure in filter(None, [*_RATES, *costs, score]):
+    for measure in contest.measures:
         values, successes = _usable(measure, paired)
-        if not values.size:
+        # A generation of one method is not a generation of another.
+        if not values.size or (measure == "generations_spent" and one.row.method != other.row.method):
             continue
         names, levels = [one.row.setting, other.row.setting], _levels(measure, values, successes)
         estimate = _estimate(measure, values, successes)
         if estimate and (estimate.value > 1 if measure in _COSTS else estimate.value < 0):
             names, levels, estimate = (names[::-1], levels[::-1], _estimate(measure, values[::-1], successes[::-1]))
         if estimate:
-            yield Comparison._make([problem, *names, measure, values.shape[1], *levels, *estimate, caution, math.nan])
+            cautions = f"{caution} {contest.caution}".strip()
+            figures = values.shape[1], *levels, *estimate
+            yield Comparison._make([contest.problem, *names, measure, *figures, cautions, math.nan])
 
 
 def _usable(measure: str, paired: dict[str, Floats]) -> tuple[Floats, Floats]:

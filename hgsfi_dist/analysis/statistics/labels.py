@@ -49,6 +49,12 @@ def label(values: Mapping[str, Any]) -> str:
     return " ".join(value if key == "method" else f"{key}={spelled(value)}" for key, value in values.items())
 
 
+def some_of(names: Sequence[str], most: int = 4) -> str:
+    """For a sentence: all of a few, or the first of many."""
+    *others, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def problem_titles(problems: Iterable[Problem]) -> dict[str, str]:
     """By problem_id. Other data under the same name is another problem, and shows its identity."""
     names = {problem.problem_id: problem.name for problem in problems}

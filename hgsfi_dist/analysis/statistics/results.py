@@ -1,12 +1,13 @@
 """One or more batches, read as one."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from hgsfi_dist.analysis.statistics.blocks import Block, main_block
 from hgsfi_dist.analysis.statistics.labels import distinguishing, problem_titles
 from hgsfi_dist.analysis.statistics.summary import outcomes, summarise_cells, totals
 from hgsfi_dist.store.schema import FAILED
@@ -49,7 +50,7 @@ class Results:
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
-        return outcomes(self.runs)
+        return outcomes(list(self.cells.values()), self.runs)
 
     def outcomes_of(self, cell_id: str) -> pd.DataFrame:
         return self.outcomes.iloc[self.positions.get(cell_id, [])]
@@ -72,13 +73,17 @@ class Results:
         return list(totals(self._named_summary, self.outcomes).itertuples())
 
     @cached_property
-    def shared_problems(self) -> list[str]:
-        """The problems that every setting has. A total over other problems says nothing about a setting."""
-        return [problem_id for problem_id, rows in self.by_problem.items() if len(rows) == len(self.totals)]
+    def shared(self) -> Block:
+        """The settings that can be ranked, and the problems on which they are."""
+        problems_of = defaultdict(list)
+        for row in self.rows:
+            problems_of[row.setting].append(row.problem_id)
+        return main_block(problems_of)
 
     @cached_property
     def shared_totals(self) -> list[Row]:
-        shared = self._named_summary[self.summary["problem_id"].isin(self.shared_problems)]
+        summary, (settings, problems) = self._named_summary, self.shared
+        shared = summary[summary["problem_id"].isin(problems) & summary["setting"].isin(settings)]
         return list(totals(shared, self.outcomes).itertuples())
 
     @cached_property
@@ -117,23 +122,29 @@ def best_of_cells(runs: pd.DataFrame) -> pd.DataFrame:
     """Each cell's best finished run, and the best of those first. Held-out rows have no say.
 
     The smallest correct formula wins, then the problem's own fitness if it has one, and then the least description
-    length. Runs that were stored without one come last, by their R².
+    length. Runs that were stored without one come last, by their R². Those of different splits cannot be compared so,
+    and the first split stands for all.
     """
-    numbers = runs[["size", "description_length", "r2"]].astype(float)
+    numbers = runs[["size", "description_length", "r2", "repeat"]].astype(float)
     demerits = numbers.assign(
         correct_size=numbers["size"].where(runs["correct"].astype(float) == 1),
         shortfall=-runs["dead_zone_fitness"].astype(float).where(runs["criterion"] == "dead_zone_fitness"),
         misfit=-numbers["r2"].round(12),
     )
-    order = demerits.sort_values(["correct_size", "shortfall", "description_length", "misfit", "size"]).index
+    order = demerits.sort_values(["correct_size", "repeat", "shortfall", "description_length", "misfit", "size"]).index
     return runs.loc[order].drop_duplicates("cell_id")
 
 
-def ranked(rows: Sequence[Row]) -> list[Row]:
-    """Rows of the summary, best first: most often correct, then most often successful, then cheapest."""
+def ranked(rows: Sequence[Row], mean_ranks: Mapping[str, float] | None = None) -> list[Row]:
+    """Rows of the summary or its totals, best first.
+
+    That is the most often correct, then the most often successful, then the cheapest, then the best on unseen rows.
+    """
 
     def demerits(row: Row) -> list[float]:
-        figures = (-row.correct_rate, -row.success_rate, row.expected_cpu_seconds, -row.median_r2)
+        rates = (getattr(row, f"even_{rate}", getattr(row, rate)) for rate in ("correct_rate", "success_rate"))
+        fits = ((mean_ranks or {}).get(row.setting), -row.tested_r2_median, -row.median_r2)
+        figures = (*(-round(rate, 12) for rate in rates), row.expected_cpu_seconds, *fits)
         return [float("inf") if pd.isna(figure) else figure for figure in figures]
 
     return sorted(rows, key=demerits)

@@ -12,6 +12,7 @@ import pandas as pd
 from hgsfi_dist.analysis.statistics.estimates import koza_effort, mean_margin, rate_interval
 from hgsfi_dist.analysis.statistics.labels import distinguishing, known_specs, label, setting_of
 from hgsfi_dist.data.disturbance import Disturbance
+from hgsfi_dist.data.problems import Problem, TableProblem
 from hgsfi_dist.scoring.record import RunRow
 from hgsfi_dist.store.schema import FAILED, RunLabel
 from hgsfi_dist.store.stored_batch import StoredCell
@@ -19,13 +20,13 @@ from hgsfi_dist.store.stored_batch import StoredCell
 VERDICTS = ("success", "correct", "thesis_correct")
 COSTS = ("cpu_seconds", "evaluations", "generations")
 _SCORES = ("test_value", "r2", "held_out_r2", "dead_zone_fitness", "size", "criterion_threshold")
-_COUNTS = ["runs", "finished", "failed", "budget_stopped"]
+_COUNTS = ["runs", "finished", "failed", "budget_stopped", "unscored"]
 _NOT_SETTINGS = [entry.name for entry in (*fields(RunLabel), *fields(RunRow))]
 
 
 def summarise_cells(cells: Sequence[StoredCell], runs: pd.DataFrame) -> pd.DataFrame:
     """docs/analysis.md lists the columns."""
-    plan, each = _plan(cells), outcomes(runs)
+    plan, each = _plan(cells), outcomes(cells, runs)
     by_cell = each.groupby("cell_id")
     summary = plan.join(_settings(cells, runs))
     summary[_COUNTS] = by_cell[_COUNTS].sum().reindex(plan.index, fill_value=0).astype(int)
@@ -54,21 +55,33 @@ def totals(summary: pd.DataFrame, each: pd.DataFrame) -> pd.DataFrame:
         sums = sums.join(_rate_columns(verdict, hits, runs).drop(columns=f"{verdict}_runs"))
     sums["expected_cpu_seconds"] = sums["cpu_seconds_spent"] / sums["success_runs"]
     sums["mean_cpu_seconds"] = sums["cpu_seconds"] / sums["finished"]
-    return sums.join(summary["median_r2"].groupby(keys).median()).reset_index()
+    # More runs on one problem must not give it more weight in a ranking.
+    even = summary[["correct_rate", "success_rate"]].groupby(keys).mean().add_prefix("even_")
+    return sums.join([even, summary[["median_r2", "tested_r2_median"]].groupby(keys).median()]).reset_index()
 
 
-def outcomes(runs: pd.DataFrame) -> pd.DataFrame:
-    """Each run as numbers. A failed run is a miss, at the mean cost of the cell's other runs."""
+def outcomes(cells: Sequence[StoredCell], runs: pd.DataFrame) -> pd.DataFrame:
+    """Each run as numbers. A failed run is a miss, at the mean cost of the cell's other runs.
+
+    On a measured table, `tested_r2` is the held-out R², or -inf if the run failed or is not finite on those rows.
+    """
     at_success = [f"{cost}_at_success" for cost in COSTS]
-    each = runs[[*VERDICTS, *COSTS, *at_success, *_SCORES, "seed"]].astype(float)
+    each = runs[[*VERDICTS, *COSTS, *at_success, *_SCORES, "seed", "repeat"]].astype(float)
     each["cell_id"], each["runs"], each["failed"] = runs["cell_id"], 1, runs["status"] == FAILED
     each["finished"] = ~each["failed"]
     each["budget_stopped"] = runs["stop_reason"].isin(("max_seconds", "max_evaluations"))
+    tested = runs["cell_id"].isin([cell.cell_id for cell in cells if _is_tested(cell.problem)])
+    each["unscored"] = tested & each["held_out_r2"].isna()
+    each["tested_r2"] = each["held_out_r2"].fillna(-np.inf).where(tested)
     each.loc[each["failed"], list(COSTS)] = np.nan
     for cost in COSTS:
         spent = each[f"{cost}_at_success"].fillna(each[cost])
         each[f"{cost}_spent"] = spent.fillna(spent.groupby(each["cell_id"]).transform("mean"))
     return each
+
+
+def _is_tested(problem: Problem) -> bool:
+    return isinstance(problem, TableProblem) and (problem.held_out is not None or problem.folds > 0)
 
 
 def _plan(cells: Sequence[StoredCell]) -> pd.DataFrame:
@@ -128,6 +141,9 @@ def _means(each: pd.DataFrame) -> pd.DataFrame:
             "test_value_of_all": every["test_value"].mean(),
             "r2_of_successes": successes["r2"].mean(),
             **{f"median_{name}": every[name].median() for name in ("r2", "held_out_r2", "size")},
+            "tested_r2_median": every["tested_r2"].median(),
+            "tested_r2_q1": every["tested_r2"].quantile(0.25, "lower"),
+            "tested_r2_q3": every["tested_r2"].quantile(0.75, "higher"),
             "criterion_threshold": every["criterion_threshold"].max(),
         }
     )

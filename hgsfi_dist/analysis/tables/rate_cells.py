@@ -6,6 +6,7 @@ import pandas as pd
 
 from hgsfi_dist.analysis.numbers import MISSING, number, percent
 from hgsfi_dist.analysis.statistics.results import Row
+from hgsfi_dist.text import counted
 
 INCOMPLETE = "†"
 
@@ -21,6 +22,12 @@ def interval(low: float, high: float) -> str:
 
 def mean_and_margin(mean: float, margin: float) -> str:
     return number(mean, ".1f") + ("" if pd.isna(margin) else f" ± {number(margin, '.1f')}")
+
+
+def unscored_note(rows: Sequence[Row]) -> str:
+    if not (count := sum(row.unscored for row in rows)):
+        return ""
+    return f"No held-out score for {counted(count, 'run')}: failed, or not finite there. Each counts as the worst."
 
 
 def count_notes(rows: Sequence[Row]) -> list[str]:

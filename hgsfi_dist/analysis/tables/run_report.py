@@ -23,6 +23,8 @@ def run_report(batch: StoredBatch, run_id: str) -> str:
     ]
     if run["status"] == FAILED:
         lines.append(f"The run failed: {run['error']}")
+    elif run["formula"] is None:
+        lines += [f"{run['method']} gives no formula. Size: {number(run['size'], ',')}", "", *_statistics(run)]
     else:
         target = batch.problem(run["problem_id"]).target_name
         lines += [*_model(run, target), "", *_statistics(run), "", *_history(batch, run)]
@@ -42,17 +44,19 @@ def _model(run: Run, target: str) -> Iterator[str]:
 
 def _statistics(run: Run) -> Iterator[str]:
     points, residual = run["points"], run["ss_residual"]
-    freedom = points - len(run["constants"])
-    mean_square = residual / freedom if residual is not None and freedom > 0 else None
+    freedom = None if run["formula"] is None else points - len(run["constants"])
+    mean_square = residual / freedom if residual is not None and (freedom or 0) > 0 else None
     yield "### Summary Statistics for the Best Function Model ###"
     yield f"{'Source':18}{'DF':>8}{'Sum of Squares':>17}{'Mean Squares':>15}"
-    yield f"{'Residual':18}{freedom:8}{_scientific(residual):>17}{_scientific(mean_square):>15}"
+    yield f"{'Residual':18}{number(freedom, 'd'):>8}{_scientific(residual):>17}{_scientific(mean_square):>15}"
     yield f"{'Uncorrected Total':18}{points:8}{_scientific(run['ss_uncorrected']):>17}"
     yield f"{'Corrected Total':18}{points - 1:8}{_scientific(run['ss_corrected']):>17}"
     yield f"R_squared = 1 - Residual SS / Corrected SS = {number(run['r2'], '.7f')}"
     yield f"Sum of absolute (Yi - Yi'): {_scientific(run['sum_abs_residual'])}"
     yield f"Sum of absolute Yi:         {_scientific(run['sum_abs_target'])}"
     yield f"ConvergentTestValue = 1 - SumOfAbsDy / SumOfAbsY = {number(run['test_value'], '.7f')}"
+    if run["held_out_r2"] is not None:
+        yield f"R_squared on held-out rows = {number(run['held_out_r2'], '.7f')}"
     if run["criterion"]:
         condition = f"{_MEASURES[run['criterion']]} > {run['criterion_threshold']:.6g}"
         outcome = "met" if run["success"] else "not met"

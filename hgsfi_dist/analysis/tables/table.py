@@ -15,7 +15,7 @@ from hgsfi_dist.text import printable
 # The terminal and the page show this many rows of a table. Exports hold them all.
 MAX_SHOWN_ROWS = 1000
 
-_NUMERIC = re.compile(r"([-+/*†%±\d., ]|to|e[-+]|inf)*")
+_NUMERIC = re.compile(r"([-+/*†‡%±\d., ]|to|e[-+]|inf)*")
 
 
 def groups_of(headings: Iterable[str]) -> list[tuple[str, int, int]]:
@@ -52,11 +52,14 @@ class Table:
             for position, (_, cells) in enumerate(self.frame.items())
         ]
 
-    def abridged(self) -> "Table":
-        if (hidden := len(self.frame) - MAX_SHOWN_ROWS) <= 0:
+    def without_empty_columns(self) -> Self:
+        return replace(self, frame=self.frame.loc[:, (self.frame != MISSING).any()])
+
+    def abridged(self, most: int = MAX_SHOWN_ROWS) -> "Table":
+        if (hidden := len(self.frame) - most) <= 0:
             return self
         note = f"{hidden:,} more rows are left out here; the report command's --export writes them all."
-        return replace(self, frame=self.frame.head(MAX_SHOWN_ROWS), notes=(note, *self.notes))
+        return replace(self, frame=self.frame.head(most), notes=(note, *self.notes))
 
     def to_csv(self) -> str:
         cells = self.frame.map(inert).set_axis([inert(heading) for heading in self._headings()], axis=1)
