@@ -2,11 +2,12 @@
 
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from hgsfi_dist.store.stored_batch import StoredBatch
+from hgsfi_dist.store.tuning_file import read_tuning
 
 if TYPE_CHECKING:
     from hgsfi_dist.analysis.statistics.results import Results
@@ -27,6 +28,11 @@ class Batch(StoredBatch):
     def summary(self) -> pd.DataFrame:
         """Computed from `runs`, because a running or killed batch has no summary.parquet."""
         return self.results.summary
+
+    @property
+    def tuning(self) -> dict[str, Any] | None:
+        """What tuning.json holds, if the folder's last command is a tuning that has ended."""
+        return read_tuning(self.path, self.manifest)
 
 
 def load_results(path: str | os.PathLike[str]) -> Batch:

@@ -19,6 +19,7 @@ from hgsfi_dist.analysis.tables.run_report import run_report
 from hgsfi_dist.analysis.tables.table import Table
 from hgsfi_dist.analysis.whole_files import write_whole
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.store.confirmation import comparable
 from hgsfi_dist.store.schema import OK
 from hgsfi_dist.store.stored_batch import StoredBatch
 
@@ -36,7 +37,8 @@ class Report:
     def __init__(self, *batches: StoredBatch | str | os.PathLike[str]) -> None:
         if not batches:
             raise InputError("a report needs at least one batch")
-        self.results = Results([one if isinstance(one, StoredBatch) else StoredBatch(one) for one in batches])
+        stored = [one if isinstance(one, StoredBatch) else StoredBatch(one) for one in batches]
+        self.results = Results(list(map(comparable, stored)))
         self.sections = Sections(self.results)
 
     @property

@@ -23,6 +23,7 @@ from hgsfi_dist.analysis.whole_files import write_whole
 from hgsfi_dist.data.problems import Problem
 from hgsfi_dist.expression.export import to_latex
 from hgsfi_dist.fitting.model import Model
+from hgsfi_dist.store.tuning_file import read_tuning
 from hgsfi_dist.text import counted, printable
 
 # Bytes after which the page adds no more figures, and no more problems. They keep it under 10 MB.
@@ -73,10 +74,12 @@ class _Page:
         answers = list(self._answers())
         overview = list(self._drawn(self.sections.overview_figures()))
         problems = list(self._problems())
+        tunings = filter(None, (read_tuning(batch.path, batch.manifest) for batch in self.results.batches))
         return self.templates.get_template("report.html").render(
             results=self.results,
             counts=count_notes(self.results.rows),
             tables=list(self.sections.result_tables()),
+            tunings=[record["conclusion"] for record in tunings],
             answers=answers,
             overview=overview,
             sections=self.sections,
