@@ -1,21 +1,22 @@
 """Claiming a folder for writing, and recording in it what is about to run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from hgsfi_dist.data.problems import Problem, TableProblem
 from hgsfi_dist.errors import InputError
-from hgsfi_dist.store.files import UNFINISHED, set_aside
+from hgsfi_dist.store.claim import WRITER, desk_in, sole_writer
+from hgsfi_dist.store.files import UNFINISHED, remove, set_aside
 from hgsfi_dist.store.fitted_rows import rows_file, write_row_numbers, write_rows
 from hgsfi_dist.store.manifest import Manifest, damaged_copies
 from hgsfi_dist.store.mending import Notify, read_or_set_aside
 from hgsfi_dist.store.schema import SUMMARY
 
-_LOCK = ".writer.lock"
+
+def safe_to_resume(folder: Path) -> str:
+    return f"Runs saved so far are safe, and the same command with out={folder} does the rest"
 
 
 @contextmanager
@@ -23,30 +24,29 @@ def disk_errors_explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if (desk := desk_in(folder)) and not desk.exists():
+            raise InputError(
+                f"{folder} was removed, or taken over by another batch while this one stood still"
+            ) from None
+        cause = error.strerror or error
         raise InputError(
-            f"cannot write to {folder}: {error.strerror or error}. Runs saved so far are safe; "
-            f"once that is put right, the same command with out={folder} does the rest"
+            f"cannot write to {folder}: {cause}. {safe_to_resume(folder)}, once that is put right"
         ) from error
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Be the folder's only writer. The system holds the lock, so it ends with the process."""
+def claimed(folder: Path, notify: Notify = lambda line: None) -> Iterator[None]:
+    """Be the only writer of a folder that is new, empty or a batch."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; out must name a folder")
-    lock = FileLock(folder / _LOCK, blocking=False)
-    with disk_errors_explained(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        if {path.name for path in folder.iterdir()} - {_LOCK, UNFINISHED} and not Manifest.read(folder):
-            raise InputError(f"{folder} holds files that are not a batch; choose a new or empty folder for out")
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"another batch is writing to {folder}; wait for it, or choose another out") from None
-    try:
+    with ExitStack() as stack:
+        with disk_errors_explained(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            ours = (WRITER, UNFINISHED)
+            if not all(path.name.startswith(ours) for path in folder.iterdir()) and not Manifest.read(folder):
+                raise InputError(f"{folder} holds files that are not a batch; choose a new or empty folder for out")
+            stack.enter_context(sole_writer(folder, notify))
         yield
-    finally:
-        lock.release()
 
 
 def record_plan(
@@ -77,4 +77,4 @@ def record_plan(
     manifest.write(folder)
     # From here on the old summary would be out of date.
     if read_or_set_aside(folder, SUMMARY, notify) is not None:
-        (folder / SUMMARY).unlink()
+        remove(folder, SUMMARY)

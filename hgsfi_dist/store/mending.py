@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hgsfi_dist.methods.protocol import INTERRUPTED, Method
-from hgsfi_dist.store.files import DamagedFileError, read_parquet, set_aside
+from hgsfi_dist.store.files import DamagedFileError, read_parquet, remove, set_aside
 from hgsfi_dist.store.parts import TABLES, Part, part_names, without
 from hgsfi_dist.store.schema import OK, RUNS, merged, schemas_for, widened
 
@@ -51,7 +51,7 @@ class Inventory:
             runs = without(runs, [run for run in runs["run_id"].to_pylist() if run in self._planned])
         if not len(runs) and not whole:
             for table in stored:
-                (self._folder / table / name).unlink()
+                remove(self._folder, f"{table}/{name}")
             return {}
         kept = {table: rows.filter(pc.is_in(rows["run_id"], runs["run_id"])) for table, rows in stored.items()}
         if any(len(kept[table]) < len(rows) for table, rows in stored.items()):
