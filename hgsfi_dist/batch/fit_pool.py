@@ -1,6 +1,5 @@
 """The fit pool for a single search in the calling process."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -8,25 +7,24 @@ import ray
 
 from hgsfi_dist.batch.options import ClusterOptions
 from hgsfi_dist.batch.pooled_fitter import PooledFitter
-from hgsfi_dist.batch.session import allowed_cpus, ray_session
+from hgsfi_dist.batch.session import RAY_IN_USE, allowed_cpus, ray_session
 from hgsfi_dist.batch.worker import WorkerActor
 from hgsfi_dist.kernels.fits import prepare
 from hgsfi_dist.methods.meter import Fitter
 
 _START_SECONDS = 20
-_one_pool = threading.Lock()
 
 
 @contextmanager
 def pooled_fitter(cores: int | None = None) -> Iterator[Fitter]:
     """A fitter on this many cores, the caller's included; by default on all that the process may use."""
     cores = min(cores or allowed_cpus(), allowed_cpus())
-    # A process has one Ray. If another thread holds the pool, it is using the cores too.
-    if cores == 1 or not _one_pool.acquire(blocking=False):
+    # If another thread has Ray, it is using the cores too.
+    if cores == 1 or not RAY_IN_USE.acquire(blocking=False):
         yield Fitter()
         return
     with ExitStack() as stack:
-        stack.callback(_one_pool.release)
+        stack.callback(RAY_IN_USE.release)
         stack.enter_context(ray_session(ClusterOptions(cpus=cores - 1)))
         helpers = [WorkerActor.remote() for _ in range(cores - 1)]
         for helper in helpers:

@@ -1,8 +1,10 @@
 """What the caller of a batch chooses, and what it is told. Importing this is quick."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
+from hgsfi_dist.errors import InputError
 from hgsfi_dist.settings import Settings, setting
 
 FitPool: TypeAlias = bool | Literal["auto"]
@@ -11,6 +13,13 @@ FitPool: TypeAlias = bool | Literal["auto"]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Python's default, 700, has it walk the libraries' objects again and again while they load.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+CORES_PER_RUN = 16  # a run cannot keep more than this busy
+
+
+class RayDiedError(InputError):
+    """The batch's own Ray has ended under it. What was saved is safe, and the same command does the rest."""
+
+    folder: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
+from hgsfi_dist.batch.options import CORES_PER_RUN
 from hgsfi_dist.expression.tree import Forest
 from hgsfi_dist.kernels.fits import Fits, LmSettings, fit_forest
 from hgsfi_dist.kernels.rows import Rows
@@ -33,15 +34,32 @@ class PooledFitter(Fitter):
         self._delegated: dict[Any, Any] = {}  # by helper, the reference to the work that occupies it
         self._pace: dict[tuple[LmSettings, int], float] = {}
         self._stored: deque[tuple[Rows, Any]] = deque(maxlen=_ROWS_KEPT)
+        self._pieces = 0  # that the run would delegate at a time
+        self._has_fitted = False
+        self._fit_seconds = self._core_seconds = 0.0  # the second weighs each call by the cores that it could use
+
+    @property
+    def helpers_wanted(self) -> int:
+        """How many the run could keep busy, by what it has asked of this fitter so far."""
+        if self._always_farm and self._has_fitted:
+            return CORES_PER_RUN - 1
+        return min(CORES_PER_RUN - 1, max(self._pieces, int(self._core_seconds / (self._fit_seconds or 1)) - 1))
 
     def lend(self, helpers: Sequence[Any]) -> None:
         """Use these workers from the next call on. Another thread may call this."""
         self._helpers, self.cores = list(helpers), 1 + len(helpers)
 
-    def forget_rows(self) -> None:
+    def forget_run(self) -> None:
         self._stored.clear()
+        self._fit_seconds = self._core_seconds = 0.0
+        self._pieces = 0
+
+    def can_delegate(self, pieces: int) -> bool:
+        self._pieces = pieces
+        return bool(self._helpers)
 
     def delegate(self, function: Callable[[A], R], argument: A) -> Delegated[R] | None:
+        self._pieces = self._pieces or 1
         for helper in self._free_helpers():
             reference = self._delegated[helper] = helper.timed.remote(function, argument)
             return partial(self._collect, reference)
@@ -62,20 +80,24 @@ class PooledFitter(Fitter):
         return [helper for helper in self._helpers if helper not in self._delegated]
 
     def fit(self, forest: Forest, rows: Rows, settings: LmSettings) -> Fits:
-        if not self._helpers or forest.n_trees < 2:
+        if forest.n_trees < 2:
             return fit_forest(forest, rows, settings)
         kind, work = (settings, rows.n_rows.bit_length()), len(forest.nodes) * rows.n_rows
         pace = self._pace.get(kind, _FIRST_GUESS)
         started = time.thread_time() + self.remote_cpu_seconds
-        if self._always_farm or pace * work >= _SMALLEST_CALL_SECONDS:
+        if self._helpers and (self._always_farm or pace * work >= _SMALLEST_CALL_SECONDS):
             fits = self._farm(forest, rows, settings, pace * work)
         else:
             fits = fit_forest(forest, rows, settings)
-        self._pace[kind] = (pace + (time.thread_time() + self.remote_cpu_seconds - started) / work) / 2
+        seconds = time.thread_time() + self.remote_cpu_seconds - started
+        self._pace[kind] = (pace + seconds / work) / 2
+        self._fit_seconds += seconds
+        self._core_seconds += seconds * min(forest.n_trees, CORES_PER_RUN, 2 * seconds / _SMALLEST_CALL_SECONDS)
+        self._has_fitted = True
         return fits
 
     def _farm(self, forest: Forest, rows: Rows, settings: LmSettings, expected: float) -> Fits:
-        chunks = split(forest, self.cores, min(0.5, _SMALLEST_CHUNK_SECONDS / expected))
+        chunks = split(forest, self.cores, min(0.5, _SMALLEST_CHUNK_SECONDS / max(expected, _SMALLEST_CHUNK_SECONDS)))
         waiting, done = deque(range(len(chunks))), {}
         away: dict[Any, tuple[int, Any]] = {}  # by the reference to its result: the chunk, and who has it
         while waiting or away:

@@ -10,6 +10,7 @@ from hgsfi_dist.scoring.answer import prepare
 from hgsfi_dist.scoring.record import RunResult
 from hgsfi_dist.scoring.run import run_once
 from hgsfi_dist.settings import Budget
+from hgsfi_dist.store.schema import OK
 from hgsfi_dist.store.stored_batch import StoredBatch
 
 
@@ -26,7 +27,7 @@ def replay(folder: str | os.PathLike[str], run_id: str) -> tuple[RunResult, dict
         cell.problem,
         cell.method,
         cell.settings,
-        budget if row["formula"] else cell.budget,
+        budget if row["status"] == OK else cell.budget,
         cell.disturbance,
         row["seed"],
     )

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from hgsfi_dist.batch.ledger import Ledger
-from hgsfi_dist.batch.options import ClusterOptions, FitPool, Progress
+from hgsfi_dist.batch.options import ClusterOptions, FitPool, Progress, RayDiedError
 from hgsfi_dist.batch.plan import Plan
 from hgsfi_dist.batch.signals import StopRequest
-from hgsfi_dist.store.folder import claimed, disk_errors_explained
+from hgsfi_dist.store.folder import claimed, disk_errors_explained, safe_to_resume
 from hgsfi_dist.store.mending import Notify
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ class Runner(ExitStack):
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
+            stack.enter_context(claimed(self._out, self._notify))  # first, so that Ctrl-C can end a wait for it
             self.stop = stack.enter_context(StopRequest())
-            stack.enter_context(claimed(self._out))
             stack.enter_context(self._ray)
             self.enter_context(stack.pop_all())
         return self
@@ -60,25 +60,42 @@ class Runner(ExitStack):
         """Do the runs that the folder lacks. They are on the disk when this returns."""
         ledger = Ledger(plan, self._out, on_progress, self._notify, same_command=self._has_run)
         self._has_run = True
-        if ledger.missing and not self.stop.signal:
-            self._execute(self._scheduled(plan, ledger), ledger)
+        if ledger.missing and not self.stop.signal and (self._scheduler or self._wait_for_turn()):
+            try:
+                self._execute(self._scheduled(plan, ledger), ledger)
+            except RayDiedError as error:
+                error.args, error.folder = (f"{error}. {safe_to_resume(self._out)}",), self._out
+                raise
         return ledger.progress
 
     def finish(self, progress: Progress) -> BatchOutcome:
         self._ray.close()
         return BatchOutcome(progress, self.stop.signal, _summarised(self._out))
 
+    def _wait_for_turn(self) -> bool:
+        """Batches in several threads take turns at Ray, and so at the cores. False if this one is stopped first."""
+        # Ray is slow to import, and a batch that is already complete does not need it.
+        from hgsfi_dist.batch.session import RAY_IN_USE
+
+        if not RAY_IN_USE.acquire(blocking=False):
+            self._notify("Waiting for the batch or search that another thread is running.")
+            while not RAY_IN_USE.acquire(timeout=0.2):
+                if self.stop.signal:
+                    return False
+        self._ray.callback(RAY_IN_USE.release)
+        return True
+
     def _scheduled(self, plan: Plan, ledger: Ledger) -> "Scheduler":
         if self._scheduler:
             self._scheduler.go_on_with(plan.cells, ledger.missing)
             return self._scheduler
-        # Ray is slow to import, and a batch that is already complete does not need it.
         from hgsfi_dist.batch.scheduler import Scheduler
         from hgsfi_dist.batch.session import ray_session
 
         session, hang_seconds = self._ray.enter_context(ray_session(self._cluster)), self._cluster.hang_seconds
         self._scheduler = Scheduler(plan.cells, ledger.missing, session, self._fit_pool, hang_seconds, self._notify)
-        self._ray.callback(self._scheduler.release_workers)
+        if session.shared:  # our own Ray takes its workers with it
+            self._ray.callback(self._scheduler.release_workers)
         # The workers take a second to load. So do pandas and the rest of what the results will need.
         with suppress(Exception):
             import_module("hgsfi_dist.analysis.page.rendering")

@@ -8,17 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from hgsfi_dist.batch.leader import Leader
-from hgsfi_dist.batch.options import FitPool
+from hgsfi_dist.batch.options import CORES_PER_RUN, FitPool
 from hgsfi_dist.batch.plan import Cell
 from hgsfi_dist.batch.session import Session
 from hgsfi_dist.batch.worker import ANSWER_SECONDS, Ended, Report, Task, WorkerActor, build
 from hgsfi_dist.errors import InputError
 
 _ATTEMPTS = 3  # workers that one run may lose
-_CORES_PER_RUN = 16  # a run cannot keep more than this busy
 _HANG_SECONDS = 300.0
 _PREPARE_SECONDS = 900.0
 _WINDING_UP_SECONDS = 15.0
@@ -34,6 +33,7 @@ class _Link:
     ready: bool = False
     held: set[Task] = field(default_factory=set)
     helpers: list["_Link"] = field(default_factory=list)
+    helpers_wanted: int = 0
     activity: tuple[Task | None, int] | None = None  # its run and its count of evaluations; None until it answers
     active_at: float = 0.0
     answered_at: float = 0.0
@@ -69,6 +69,7 @@ class Scheduler:
         """Once every run has ended, keep the workers for the runs of another plan."""
         self._cells, self._queue, self.unfinished = cells, deque(tasks), len(tasks)
         self._start_arguments = [ray.put(cells)], *self._start_arguments[1:]
+        self._on_one_problem = len({cell.problem.problem_id for cell in cells}) == 1
         self._leaders.clear()
         self._losses.clear()
         for link in self._links:
@@ -136,6 +137,9 @@ class Scheduler:
         if report.ready and not link.ready:
             link.ready, self._has_started, self._failed_starts = True, True, 0
         link.answered_at = self._heard_at = self._clock
+        # Within a run the wish only grows, so that helpers are not started and dismissed by turns.
+        same_run = link.activity and link.activity[0] == report.running
+        link.helpers_wanted = max(report.helpers_wanted, link.helpers_wanted if same_run else 0)
         if link.activity != (activity := (report.running, report.evaluations)):
             link.activity, link.active_at = activity, self._clock
         if report.running and report.leader and self._on_one_problem:
@@ -157,7 +161,7 @@ class Scheduler:
         room = self._most_busy() - sum(bool(link.held) for link in self._links)
         given = {}
         for link, report in reports:
-            if link.ready and (link.held or room > 0):
+            if link.ready and room + bool(link.held) > 0:
                 room -= not link.held
                 given[link] = self._assign(link, report.appetite)
         helpers = self._helpers()
@@ -166,7 +170,11 @@ class Scheduler:
                 self._ask(link, given.get(link, []), helpers.get(link, []))
 
     def _most_busy(self) -> int:
-        return math.ceil(len(self._links) / 2) if self._fit_pool is True else len(self._links)
+        halved = self._fit_pool is True and any(map(self._may_be_helped, self._links))
+        return math.ceil(len(self._links) / 2) if halved else len(self._links)
+
+    def _may_be_helped(self, link: _Link) -> bool:
+        return link.helpers_wanted > 0 or not self._session.shared
 
     def _assign(self, link: _Link, appetite: int) -> list[Task]:
         # Shares shrink as the batch ends, so that the workers finish together.
@@ -183,9 +191,9 @@ class Scheduler:
     def _helpers(self) -> dict[_Link, list[_Link]]:
         if self._fit_pool is False or (self._queue and self._fit_pool == "auto"):
             return {}
-        busy = [link for link in self._links if link.held]
+        busy = [link for link in self._links if link.held and self._may_be_helped(link)]
         idle = [link for link in self._links if link.ready and not link.held]
-        return {link: idle[i :: len(busy)][: _CORES_PER_RUN - 1] for i, link in enumerate(busy)}
+        return {link: idle[i :: len(busy)][: CORES_PER_RUN - 1] for i, link in enumerate(busy)}
 
     def _ask(self, link: _Link, tasks: Sequence[Task], helpers: list[_Link]) -> None:
         handles = None if helpers == link.helpers else [helper.actor for helper in helpers]
@@ -204,10 +212,17 @@ class Scheduler:
         if self._session.shared and self._clock - self._heard_at > _WAITING_NOTICE_SECONDS:
             self._say("Waiting for a free core in the Ray cluster.")
 
-    def _resize(self) -> None:
+    def _useful_workers(self) -> int:
+        if self._fit_pool is False:
+            return self.unfinished
+        if self._session.shared:
+            # Each request may start a node, or keep one from another user. So a run must first show its need.
+            return self.unfinished + sum(link.helpers_wanted for link in self._links if link.held)
         # Helpers that may never be needed wait, so that their start does not slow that of the first runs.
-        with_helpers = self._fit_pool is True or (self._fit_pool == "auto" and self._has_started)
-        useful = self.unfinished * (_CORES_PER_RUN if with_helpers else 1)
+        return self.unfinished * (CORES_PER_RUN if self._fit_pool is True or self._has_started else 1)
+
+    def _resize(self) -> None:
+        useful = self._useful_workers()
         for _ in range(min(self._session.capacity(), useful) - len(self._links)):
             link = _Link(WorkerActor.remote())
             self._links.append(link)
@@ -238,7 +253,7 @@ class Scheduler:
         last_line = str(error).strip().splitlines()[-1]
         if not link.ready and (isinstance(error, RayTaskError) or getattr(error, "actor_init_failed", False)):
             raise InputError(f"a node cannot run this batch; install the same packages on every node: {last_line}")
-        self._lose(link, f"its worker died: {last_line}")
+        self._lose(link, _cause_of_death(error))
 
     def _lose(self, link: _Link, cause: str) -> None:
         self._failed_starts += not link.ready
@@ -263,3 +278,15 @@ class Scheduler:
         if line not in self._said:
             self._said.add(line)
             self._notify(line)
+
+
+def _cause_of_death(error: RayError) -> str:
+    """Ray's own account is a page, with ids that differ each time."""
+    advice = "give the batch more memory, or fewer cluster.cpus"
+    if isinstance(error, OutOfMemoryError) or "running low on memory" in str(error):
+        return f"its worker was killed for lack of memory; {advice}"
+    if "killed by the OOM killer" in str(error):
+        return (
+            f"its worker died without a word: it crashed, or the system killed it for lack of memory; if so, {advice}"
+        )
+    return f"its worker died: {str(error).strip().splitlines()[-1]}"

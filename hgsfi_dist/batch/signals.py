@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and SIGHUP as a request to stop, so that none lands in the middle of a save."""
+"""Ctrl-C, SIGTERM, SIGHUP and Ctrl-Break as a request to stop, so that none lands in the middle of a save."""
 
 import signal
 import threading
@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from signal import Signals
 from typing import Self
 
-STOP_SIGNALS = [number for number in Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+STOP_SIGNALS = [number for number in Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 class StopRequest(ExitStack):

@@ -52,6 +52,7 @@ class Report(NamedTuple):
     evaluations: int  # ever; while this rises, the run is alive
     notices: list[str]
     leader: "Leader | None" = None  # of the running search, on a user's table
+    helpers_wanted: int = 0
 
 
 def build() -> dict[str, str]:
@@ -96,7 +97,7 @@ class Worker:
             if expected and found != expected.get(name):
                 raise InputError(f"version mismatch: {name} is {found} there and {expected.get(name)} here")
         self.take_cells(cells)
-        self._fitter = PooledFitter(always_farm)
+        self._always_farm, self._fitter = always_farm, PooledFitter(always_farm)
         threading.Thread(target=self._work, daemon=True).start()
         return self.exchange([], None)
 
@@ -144,9 +145,10 @@ class Worker:
         returned = [self._in_hand.pop() for _ in range(len(self._in_hand) - 1 if slow else 0)]
         appetite = 1 if slow else min(_MOST_IN_HAND, max(1, int(ANSWER_SECONDS / self._usual_seconds)))
         notices = [self._relay.lines.popleft() for _ in range(len(self._relay.lines))]
-        return Report(
-            self._ready, ended, returned, appetite, running, self._fitter.evaluations, notices, self._leader()
-        )
+        # A short run would be over before a helper had started.
+        wanted = self._fitter.helpers_wanted if slow or self._always_farm else 0
+        evaluations = self._fitter.evaluations
+        return Report(self._ready, ended, returned, appetite, running, evaluations, notices, self._leader(), wanted)
 
     def _leader(self) -> "Leader | None":
         if not (watched := self._watched):
@@ -196,7 +198,7 @@ class Worker:
             return Ended(task, None, _cause(error))
         finally:
             self._watched = None
-            self._fitter.forget_rows()
+            self._fitter.forget_run()
 
 
 def _cause(error: BaseException) -> str:

@@ -2,13 +2,13 @@
 
 import logging
 import os
-import signal
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_info
 
 from hgsfi_dist.expression.parsing import parse
@@ -18,6 +18,8 @@ from hgsfi_dist.kernels.rows import Rows
 from hgsfi_dist.methods.protocol import GENERATION, Method, Outcome
 from hgsfi_dist.settings import Settings, setting
 
+HOARD_BYTES = 2**31
+
 
 @dataclass(frozen=True)
 class FaultySettings(Settings):
@@ -26,6 +28,7 @@ class FaultySettings(Settings):
     duration: float = setting(0.0, "faulty.duration", "Seconds spent scoring models")
     slow_while: str = setting(".", "faulty.slow_while", "The duration applies while this path exists")
     needs_help: bool = setting(False, "faulty.needs_help", "Goes on until another worker has fitted for it")
+    pieces: int = setting(0, "faulty.pieces", "Says all the while that it could delegate so many")
     trace: str = setting("", "faulty.trace", "A folder that gets a file for each finished search")
 
 
@@ -33,12 +36,19 @@ def _raise():
     raise ZeroDivisionError("asked to")
 
 
+def _hoard():
+    hoard = np.ones(HOARD_BYTES, np.uint8)
+    time.sleep(60)
+    return hoard
+
+
 FAULTS = {
     "raise": _raise,
     "exit": lambda: sys.exit(3),
     "hang": lambda: time.sleep(1e6),
-    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
-    "freeze": lambda: os.kill(os.getpid(), signal.SIGSTOP),
+    "kill": lambda: psutil.Process().kill(),
+    "freeze": lambda: psutil.Process().suspend(),
+    "hoard": _hoard,
 }
 
 
@@ -63,6 +73,8 @@ def search(data, settings, seed, meter):
     while time.monotonic() < end and Path(settings.slow_while).exists():
         time.sleep(0.02)
         meter.spend(1)
+        if settings.pieces:
+            meter.fitter.can_delegate(settings.pieces)
     line = with_free_constants(parse(f"{seed % 97 + 2}*{data.names[0]} + 1", data.names))
     while settings.needs_help and not meter.fitter.remote_cpu_seconds and not meter.stop_reason:
         meter.fit(Forest.of([line] * 20_000), Rows.of(data.inputs, data.target), LmSettings())

@@ -2,10 +2,15 @@
 
 import os
 import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import psutil
 import pytest
+from ray._common.utils import get_system_memory
+from ray._private.utils import get_used_memory
 
 from hgsfi_dist.batch.options import ClusterOptions, Progress
 from hgsfi_dist.batch.plan import Plan
@@ -14,6 +19,7 @@ from hgsfi_dist.batch.session import allowed_cpus
 from hgsfi_dist.data.problems import Truth
 from hgsfi_dist.loading import load_results
 from hgsfi_dist.settings import Budget
+from tests.batch.faulty import HOARD_BYTES
 from tests.batch.support import LINE, assert_same_results, cell, store_here
 
 
@@ -54,7 +60,7 @@ def test_each_fault_costs_only_its_own_run(tmp_path, capfd):
     assert outcome.progress == Progress(planned=41, finished=37, failed=4)
     runs = outcome.batch.runs
     errors = runs[runs["status"] == "failed"].set_index("cell_id")["error"]
-    causes = {"raises once": "ZeroDivisionError: asked to", "exits": "SystemExit", "hangs": "hung", "kills": "died"}
+    causes = {"raises once": "ZeroDivisionError: asked to", "exits": "SystemExit", "hangs": "hung", "kills": "crashed"}
     for name, cause in causes.items():
         assert cause in errors[cells[name].cell_id]
     counted = outcome.batch.summary.set_index("cell_id").loc[cells["raises once"].cell_id]
@@ -67,6 +73,37 @@ def test_each_fault_costs_only_its_own_run(tmp_path, capfd):
     again = run_batch(Plan((cells["raises once"],)), out)
     assert again.progress == Progress(planned=4, reused=3, finished=1)
     assert len(again.batch.runs) == 41
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Ray watches memory only on Linux")
+def test_a_run_that_is_killed_for_memory_says_so_in_a_line(tmp_path, monkeypatch):
+    threshold = (get_used_memory() + 0.75 * HOARD_BYTES) / get_system_memory()
+    if threshold > 0.8:
+        pytest.skip("needs more free memory")
+    monkeypatch.setenv("RAY_memory_usage_threshold", str(threshold))
+    outcome = run_batch(Plan((cell(1, fault="hoard"),)), tmp_path, ClusterOptions(cpus=1))
+    assert list(outcome.batch.runs["error"]) == [
+        "tried 3 times; its worker was killed for lack of memory; give the batch more memory, or fewer cluster.cpus"
+    ]
+
+
+def test_batches_in_two_threads_take_turns(tmp_path):
+    waiting, slow, before = threading.Event(), tmp_path / "slow", dict(os.environ)
+    slow.touch()
+
+    def batch(name):
+        plan = Plan((cell(1, duration=100.0, slow_while=str(slow)),))
+        notice = lambda line: line.startswith("Waiting for the batch") and waiting.set()  # noqa: E731
+        return run_batch(plan, tmp_path / name, ClusterOptions(cpus=1), on_notice=notice).progress
+
+    with ThreadPoolExecutor() as threads:
+        progress = threads.map(batch, "ab")
+        assert waiting.wait(60)
+        os.environ["SET_MEANWHILE"] = "stays"
+        slow.unlink()
+        assert list(progress) == [Progress(planned=1, finished=1)] * 2
+    assert os.environ.pop("SET_MEANWHILE") == "stays"
+    assert dict(os.environ) == before
 
 
 def test_workers_keep_to_their_cores(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import ray
+from ray._private import state
 from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
@@ -47,6 +48,30 @@ def a_node_comes_and_goes(cluster, folder):
     assert not ray.is_initialized()
 
 
+def cores_asked_for(cluster, out, fit_pool="auto", enough=None, **settings):
+    """The most workers that one slow run has had or waited for at a time."""
+    counts, slow = [], out.with_suffix(".slow")
+
+    def count(progress):
+        if ray.is_initialized():
+            counts.append(sum(actor["State"] != "DEAD" for actor in state.actors().values()))
+            if counts.count(enough) == 30:  # which leaves time to ask for too many
+                slow.unlink(missing_ok=True)
+
+    slow.touch()
+    plan = Plan((cell(1, duration=120.0 if enough else 3.0, slow_while=str(slow), **settings),))
+    assert run_batch(plan, out, ClusterOptions(cluster.address), fit_pool, count).progress.finished == 1
+    return max(counts)
+
+
+def only_usable_cores_are_asked_for(cluster, folder):
+    large = cluster.add_node(**NODE | {"num_cpus": 8})
+    assert cores_asked_for(cluster, folder / "alone") == 1
+    assert cores_asked_for(cluster, folder / "helped", enough=3, pieces=2) == 3
+    assert cores_asked_for(cluster, folder / "no pool", fit_pool=False, pieces=2) == 1
+    cluster.remove_node(large, allow_graceful=False)
+
+
 def refusal(cluster, folder, prelude="pass", **environment):
     program = f"{prelude}; from hgsfi_dist.cli.main import main; raise SystemExit(main())"
     job = ["+suite=thesis", "runs=1", f"cluster.address={cluster.address}"]
@@ -74,6 +99,7 @@ if __name__ == "__main__":
         two_nodes = Cluster(initialize_head=True, head_node_args=NODE | {"_system_config": QUICK_TO_NOTICE})
     try:
         a_node_comes_and_goes(two_nodes, Path(sys.argv[1]))
+        only_usable_cores_are_asked_for(two_nodes, Path(sys.argv[1]))
         mismatches_are_named(two_nodes, Path(sys.argv[1]))
     finally:
         two_nodes.shutdown()
