@@ -53,11 +53,13 @@ class Ledger:
 
 def _label(cell: Cell, run: int, error: str | None) -> dict[str, Any]:
     problem, seed = cell.problem, cell.run_seed(run)
+    number, repeat = problem.place_of(run)
     label = RunLabel(
         run_id=cell.run_id(run),
         problem=problem.name,
         method=cell.method.name,
-        run=run,
+        run=number,
+        repeat=repeat,
         seed=seed,
         status=OK if error is None else FAILED,
         error=error,
