@@ -13,9 +13,9 @@ from hgsfi_dist.data.problems import GeneratedProblem, Problem, StudyTable, Tabl
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.protocol import Method
 from hgsfi_dist.methods.registry import DEFAULT_METHOD, find_method
-from hgsfi_dist.planning.options import COMMON, KNOWLEDGE, placed
+from hgsfi_dist.planning.options import COMMON, placed
 from hgsfi_dist.planning.suites import Choices, Entry, Suite, choices_of
-from hgsfi_dist.settings import TABLE_SECONDS, Budget, Settings
+from hgsfi_dist.settings import KNOWLEDGE, TABLE_SECONDS, Budget, Settings
 
 SUITE_SECONDS = 10.0
 _BUDGET_KEYS = Budget.specs().keys()

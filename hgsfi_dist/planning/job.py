@@ -22,6 +22,7 @@ from hgsfi_dist.settings import Settings, Spec
 
 if TYPE_CHECKING:
     from hgsfi_dist.data.user_table import UserTable
+    from hgsfi_dist.planning.earlier_search import EarlierSearch
 
 S = TypeVar("S", bound=Settings)
 
@@ -45,18 +46,21 @@ def plan_job(
     """`settings` has one value for each key, and `sweep` has several: all their combinations are run."""
     options, cluster = _among(settings, BatchOptions), _among(settings, ClusterOptions)
     wanted = {key: [value] for key, value in settings.items() if key not in UNSWEPT} | _swept(sweep or {}, settings)
+    earlier = _earlier_search(options, wanted)
+    wanted = (earlier.source_keys() if earlier else {}) | wanted
     sources = {key: _checked(spec, wanted.pop(key)) for key, spec in TableSettings.specs().items() if key in wanted}
 
     shaping = sources | {"points": _checked(COMMON["points"], wanted.get("points", []))}
     suite = load_suite(options.suite, options.problems, config_dir, shaping, respell_inputs) if options.suite else None
     defaults: Choices = {key: [spec.default] for key, spec in COMMON.items()} | (suite.common if suite else {})
     methods = [find_method(name) for name in _checked(COMMON["method"], wanted.get("method", defaults["method"]))]
+    wanted = (earlier.method_keys(methods) if earlier else {}) | wanted
     given = {key: _checked(_spec(key, methods), values) for key, values in wanted.items()}
 
     tables: dict[str, UserTable] = {}
     if suite is None:
         _check_source(options, shaping)
-        suite, tables = _own_tables(sources, respell_inputs)
+        suite, tables = _own_tables(sources, respell_inputs, earlier)
     config: dict[str, Any] = {
         "suite": None if tables else suite.name,
         "options": asdict(options),
@@ -66,18 +70,31 @@ def plan_job(
         "given": given,
         "swept": {key: values for key, values in given.items() if len(values) > 1},
     }
+    if earlier:
+        config["continued"] = earlier.record
     cells = plan_cells(suite, methods, defaults, given)
     if tables:  # a folder's answer is that of the last command, whatever else it holds
         config["answered_by"] = {cell.cell_id: cell.runs for cell in cells}
     return Job(Plan(cells, config, list(command)), options, cluster, tables, suite.notes)
 
 
-def _own_tables(sources: Choices, respell_inputs: RespellNames | None) -> "tuple[Suite, dict[str, UserTable]]":
+def _earlier_search(options: BatchOptions, wanted: Choices) -> "EarlierSearch | None":
+    if options.continue_from is None:
+        return None
+    from hgsfi_dist.planning.earlier_search import EarlierSearch  # it needs pandas
+
+    return EarlierSearch(options, wanted)
+
+
+def _own_tables(
+    sources: Choices, respell_inputs: RespellNames | None, earlier: "EarlierSearch | None"
+) -> "tuple[Suite, dict[str, UserTable]]":
     # Reading a table needs PyArrow, which a suite's refusal should not wait for.
     from hgsfi_dist.planning.table_suite import TableProblems
 
     tables = TableProblems(sources, respell_inputs)
-    entries = tuple(Entry(problem, {}) for problem in tables.own())
+    problems = tables.own(earlier.fairly_tested if earlier else lambda table: table)
+    entries = tuple(Entry(problem, {}) for problem in problems)
     return Suite(entries[0].problem.name, {}, entries, tables.notes), tables.answered
 
 

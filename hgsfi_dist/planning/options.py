@@ -28,6 +28,9 @@ class BatchOptions(Settings):
     out: str | None = setting(
         None, "out", "The batch's folder, by default a new one in results/; an existing batch is resumed"
     )
+    continue_from: str | None = setting(
+        None, "continue_from", "Go on from the search on your table in this folder, with its keys unless given again"
+    )
     fit_pool: str = setting(
         "auto", "fit_pool", "Farm the LM fits out to a pool of workers", choices=("auto", "true", "false")
     )
@@ -59,8 +62,6 @@ class RunOptions(Settings):
 
 
 COMMON: dict[str, Spec] = RunOptions.specs() | Budget.specs()
-# What the user knows. These are guarantees, so a method that lacks one may not run without it.
-KNOWLEDGE = ("units", "template", "constraints", "functions")
 MEASURED_POINTS = "points applies only to generated data, and these rows are measured"
 UNSWEPT: dict[str, Spec] = BatchOptions.specs() | ClusterOptions.specs()
 

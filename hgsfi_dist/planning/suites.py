@@ -14,9 +14,9 @@ from hgsfi_dist.errors import InputError
 from hgsfi_dist.methods.registry import find_method
 from hgsfi_dist.planning.configs import find_file, read_suite
 from hgsfi_dist.planning.definitions import PROBLEM_KEYS, define_problem, mapping, with_judgement
-from hgsfi_dist.planning.options import COMMON, KNOWLEDGE, MEASURED_POINTS, Choices, as_path, placed, unknown, unread
+from hgsfi_dist.planning.options import COMMON, MEASURED_POINTS, Choices, as_path, placed, unknown, unread
 from hgsfi_dist.planning.table_lists import listed_tables, names_files
-from hgsfi_dist.settings import Spec
+from hgsfi_dist.settings import KNOWLEDGE, Spec
 
 if TYPE_CHECKING:
     from hgsfi_dist.planning.table_suite import TableProblems

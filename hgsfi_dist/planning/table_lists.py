@@ -43,6 +43,8 @@ def _found(pattern: str, folder: Path, alone: bool) -> Iterator[Named]:
     path = (folder / as_path(pattern)).absolute()
     if (path / _MANIFEST).is_file():
         return _in_manifest(path / _MANIFEST)
+    if path.is_dir() and (alone or not any(path.rglob("*.parquet"))):
+        raise InputError(f"tables: {pattern} has no {_MANIFEST}; name its files, as in {pattern.rstrip('/')}/*.csv")
     if path.exists():
         return _in_manifest(path) if path.name == _MANIFEST or (alone and path.is_file()) else _files([path])
     # Unlike pathlib, this takes absolute patterns, and skips hidden files.

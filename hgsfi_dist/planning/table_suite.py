@@ -1,7 +1,7 @@
 """Problems from the user's files: one for a table, or one for each point of a sweep over `data.*` keys."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -31,14 +31,14 @@ class TableProblems:
         self.answered: dict[str, UserTable] = {}  # by problem_id
         self.notes: dict[str, list[str]] = {}  # for each remark, the problems of a study that it is about
 
-    def own(self) -> Iterator[TableProblem]:
+    def own(self, resplit: Callable[[UserTable], UserTable]) -> Iterator[TableProblem]:
         """Those of `data.path`. Points that give the same rows are one problem."""
         for labels, source in self._points({}):
             name = " ".join([Path(str(source.path)).stem, *labels])
             if source.repeats > 1:
                 yield _varied(self._studied(name, source, False))
             else:
-                table = self._read(source, False)
+                table = resplit(self._read(source, False))
                 problem = _answered(name, table, source)
                 if self.answered.setdefault(problem.problem_id, table) is table:
                     yield problem

@@ -152,6 +152,7 @@ def test_ones_own_table_is_tested_by_its_split_column_on_request(folder):
     ("text", "words"),
     [
         ("tables: [pump.csv, manifest.csv]", "two tables are called 'pump'"),
+        ("tables: ..", r"has no manifest.csv; name its files, as in \.\./\*\.csv"),
         ("tables: '*.xlsx'", "no file matches"),
         ("tables: pump.csv", r"if this is a table, write tables: \[FILE\]"),
         ("tables: pipe.parquet", "manifest cannot be read"),
@@ -198,6 +199,12 @@ def test_points_are_swept_as_if_the_file_had_each(tmp_path):
     for keys in ({"suite": "wind_chill"}, {"data.path": "pump.csv"}):
         with pytest.raises(InputError, match="points applies only to generated data"):
             plan_job(keys | {"points": 20})
+
+
+def test_quotation_marks_in_the_prose_above_a_table_mean_nothing(tmp_path):
+    (tmp_path / "law.dat").write_text('From Keeping,\n  "Inference," Van Nostrand\n' + "1 2\n2 3\n4 5\n")
+    (law,) = problems(tmp_path, "tables: [law.dat]\ndata: {header_row: 0, first_row: 3, target: A}").values()
+    assert law.train.target.tolist() == [1, 2, 4]
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared/data")

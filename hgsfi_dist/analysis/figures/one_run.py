@@ -13,7 +13,7 @@ from hgsfi_dist.analysis.statistics.results import Row
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import Problem, TableProblem
-from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.expression.tree import Floats, Ints
 from hgsfi_dist.fitting.model import Model
 from hgsfi_dist.methods.history import History
 
@@ -38,15 +38,15 @@ class Subject:
     def model(self) -> Model:
         return Model.from_record(self.run._asdict(), self._data.columns)
 
-    def predict(self, inputs: Floats) -> Floats:
-        """NaN where the formula is not finite, which leaves a gap in a curve."""
-        values = self.model.predict(inputs)
+    def predict(self, inputs: Floats, groups: Ints | None = None) -> Floats:
+        """NaN where the formula is not finite, which leaves a gap in a curve. Without groups, it is the typical one."""
+        values = self.model.predict(inputs, groups)
         return np.where(np.isfinite(values), values, np.nan)
 
     def rows(self) -> tuple[pd.DataFrame, Dataset]:
         """The points to draw, with the largest error always among them, and all training rows."""
         data = self._data
-        predicted = self.predict(data.inputs)
+        predicted = self.predict(data.inputs, self.model.groups_of(data))
         worst = np.nan_to_num(np.abs(data.target - predicted)).argmax()
         shown = np.union1d(thinned(len(data)), [worst])
         points = {"observed": data.target[shown], "predicted": predicted[shown]}
@@ -61,9 +61,9 @@ def column_names(problem: Problem) -> Sequence[str]:
 
 def fit_figures(problem: Problem, row: Row, run: Row, stem: str) -> Iterator[Figure]:
     views = [("fit", "Observed (points) and predicted (line)", _curve), ("residuals", "Residuals", _residuals)]
-    if len(problem.names) > 1:
+    if len(problem.names) > 1 or isinstance(run.group_constants, str):
         views[0] = ("fit", "Observed against predicted", _parity)
-    if len(problem.names) == 2:
+    if len(problem.names) == 2 and not isinstance(run.group_constants, str):
         views += [("surface", "Predicted surface and observed points", _surface), ("errors", "Errors", _errors)]
     subject = Subject(problem, run)
     for name, title, draw in views:

@@ -18,7 +18,7 @@ from hgsfi_dist.analysis.statistics.comparisons import POOLED, Comparison, compa
 from hgsfi_dist.analysis.statistics.finding import StoredFinding, findings_in
 from hgsfi_dist.analysis.statistics.labels import some_of
 from hgsfi_dist.analysis.statistics.results import Best, Results, Row
-from hgsfi_dist.analysis.tables.answer import alternatives_table, constants_table, errors_table
+from hgsfi_dist.analysis.tables.answer import alternatives_table, constants_table, errors_table, groups_table
 from hgsfi_dist.analysis.tables.overview import all_tables, effort_table
 from hgsfi_dist.analysis.tables.paired import comparison_table
 from hgsfi_dist.analysis.tables.table import Table
@@ -47,7 +47,8 @@ class Sections:
 
     def answer_tables(self, stored: StoredFinding) -> Iterator[Table]:
         finding = stored.finding
-        for table in filter(None, (constants_table(finding.model), errors_table(finding), alternatives_table(finding))):
+        of_model = constants_table(finding.model), groups_table(finding.model)
+        for table in filter(None, (*of_model, errors_table(finding), alternatives_table(finding))):
             yield replace(table, name=f"{stored.title}-{table.name}")
 
     def latex(self, formula: str, problem_id: str) -> str:

@@ -42,7 +42,16 @@ def distinguishing(cells: Sequence[StoredCell]) -> list[dict[str, Any]]:
         [{"method": c.method, **c.budget, **c.disturbance._asdict(), "seed": c.base_seed} for c in cells]
     )
     keys = {method: sorted({*own[method], *shared}, key=_reading_order) for method in own}
-    return [{_short(key, cell.method): setting_of(cell, key) for key in keys[cell.method]} for cell in cells]
+    starts: dict[str, int] = {}
+    return [dict(_shown(cell, key, starts) for key in keys[cell.method]) for cell in cells]
+
+
+def _shown(cell: StoredCell, key: str, starts: dict[str, int]) -> tuple[str, Any]:
+    """The formulas that a search went on from are too long for a label, so each such start gets a number."""
+    value = setting_of(cell, key)
+    if cell.method in BUILT_IN and key == find_method(cell.method).earlier_key:
+        return "continued", starts.setdefault(spelled(value), len(starts) + 1) if value else 0
+    return _short(key, cell.method), value
 
 
 def label(values: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """One or more batches, read as one."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -143,8 +144,8 @@ def ranked(rows: Sequence[Row], mean_ranks: Mapping[str, float] | None = None) -
 
     def demerits(row: Row) -> list[float]:
         rates = (getattr(row, f"even_{rate}", getattr(row, rate)) for rate in ("correct_rate", "success_rate"))
-        fits = ((mean_ranks or {}).get(row.setting), -row.tested_r2_median, -row.median_r2)
+        fits = ((mean_ranks or {}).get(row.setting, math.nan), -row.tested_r2_median, -row.median_r2)
         figures = (*(-round(rate, 12) for rate in rates), row.expected_cpu_seconds, *fits)
-        return [float("inf") if pd.isna(figure) else figure for figure in figures]
+        return [math.inf if pd.isna(figure) else figure for figure in figures]
 
     return sorted(rows, key=demerits)

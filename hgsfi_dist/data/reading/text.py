@@ -34,11 +34,12 @@ def read_text(file: BinaryIO, settings: TableSettings, keep_cells: bool) -> Grid
             raise InputError("this is HTML or XML; open it in a spreadsheet, and save it as CSV or .xlsx")
         separator = _separator(start, settings)
         text.seek(0)
-        first_rows = islice(_rows(_tidied(text, separator), separator, settings.comment_marks), HEAD_ROWS)
+        preamble = (settings.first_row or 1) - 1
+        first_rows = islice(_rows(_tidied(text, separator), separator, settings.comment_marks, preamble), HEAD_ROWS)
         head = cast(list[Row], list(first_rows))
         gatherer = Gatherer(head, count, settings, keep_cells, separator)
         text.seek(0)
-        rows = _rows(_tidied(text, separator), separator, gatherer.comment_marks, len(gatherer.columns))
+        rows = _rows(_tidied(text, separator), separator, gatherer.comment_marks, preamble, len(gatherer.columns))
         for numbers, part in gatherer.parts(rows):
             gatherer.add(numbers, _columns(part, separator, len(gatherer.columns)))
         return gatherer.grid()
@@ -86,7 +87,9 @@ def _split(lines: Iterable[str], separator: str, strict: bool) -> Row:
     return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
 
 
-def _rows(lines: Iterator[str], separator: str, comment_marks: tuple[str, ...], width: int = 0) -> Iterator[Row | str]:
+def _rows(
+    lines: Iterator[str], separator: str, comment_marks: tuple[str, ...], preamble: int, width: int = 0
+) -> Iterator[Row | str]:
     """Each row's cells; but a line that plainly holds a row of `width` cells is left whole, for Arrow.
 
     Arrow alone would not do: it lets an unmatched quotation mark swallow the rows below without a word.
@@ -101,7 +104,8 @@ def _rows(lines: Iterator[str], separator: str, comment_marks: tuple[str, ...], 
             yield line
             continue
         try:
-            if line.lstrip().startswith(comment_marks):  # its quotation marks mean nothing
+            is_prose = number <= preamble and line.count('"') % 2 == 0
+            if is_prose or line.lstrip().startswith(comment_marks):  # its quotation marks mean nothing
                 yield _split([line], separator, strict=False)
             else:
                 yield _split(chain([line], (later for _, later in numbered)), separator, strict=True)
