@@ -17,7 +17,7 @@ from hgsfi_dist.expression.tree import Floats
 MUTATION, CROSSOVER = "ga.mutation_rate", "ga.crossover_rate"
 GRID = {MUTATION: [0.001, 0.0026, 0.0067, 0.017, 0.045, 0.12, 0.3], CROSSOVER: [0.3, 0.42, 0.53, 0.65, 0.77, 0.88, 1]}
 INTERVALS = {MUTATION: Interval(0.001, 0.3, log=True), CROSSOVER: Interval(0.3, 1)}
-GRID_RUNS, FRESH_RUNS = 8, 60  # for each problem, arm and point
+GRID_RUNS, FRESH_RUNS = 6, 50  # for each problem, arm and point
 TUNING_SEEDS, FRESH_SEED = (1, 2, 3), 100
 
 Point = dict[str, float]

@@ -51,7 +51,7 @@ def _batch_or_help(arguments: list[str]) -> int:
     from hgsfi_dist.cli import manual
     from hgsfi_dist.cli.arguments import command_options, study_of
     from hgsfi_dist.running.keys import PROGRAM
-    from hgsfi_dist.running.overview import print_skipped_rows
+    from hgsfi_dist.running.overview import print_remarks
     from hgsfi_dist.running.study import print_study
 
     parser = _Flags(add_help=False, allow_abbrev=False)
@@ -65,8 +65,9 @@ def _batch_or_help(arguments: list[str]) -> int:
         print(manual.full_help() if flags.help else manual.short_help())
         return 0
     study = study_of(flags.words, flags.multirun, flags.config_dir, [*PROGRAM, *arguments])
-    print_skipped_rows(study.job)
-    if flags.dry_run or command_options(flags.words).dry_run:
+    dry_run = flags.dry_run or command_options(flags.words).dry_run
+    print_remarks(study.job, every=dry_run)
+    if dry_run:
         print_study(study)
         return 0
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.running.execution import Finished, carry_out
 from hgsfi_dist.running.keys import PROGRAM, full_key, spec_of
-from hgsfi_dist.running.overview import print_skipped_rows, print_unequal_terms
+from hgsfi_dist.running.overview import print_remarks, print_unequal_terms
 from hgsfi_dist.running.progress import say
 from hgsfi_dist.running.study import Study, plan_study, print_study, stored_sweep, varies
 from hgsfi_dist.running.values import read_values, written
@@ -58,7 +58,7 @@ def run_batch(
     """
     with _one_at_a_time:
         study = _study([*(settings or {}).items(), *keys.items()], sweep, Path(config_dir) if config_dir else None)
-        print_skipped_rows(study.job)
+        print_remarks(study.job, every=dry_run)
         if dry_run:
             print_study(study)
             return None
@@ -74,13 +74,13 @@ def _study(settings: list[tuple[str, Any]], sweep: _Keys | _Path | None, config_
         raise InputError(f"sweep must map keys to their values, or name a stored sweep, not {sweep!r}")
     given = sweep if isinstance(sweep, Mapping) else {}
     filed = stored_sweep(os.fspath(sweep), config_dir) if isinstance(sweep, str | os.PathLike) else {}
-    named = {**filed, **given, **{key: [value] for key, value in settings}}
+    named = {**filed, **given, **{key: [_single(key, value, [])] for key, value in settings if key == "method"}}
     methods = _listed("method", named["method"], []) if "method" in named else []
     fixed, swept = _flat(settings, methods), _flat(given.items(), methods)
     for key in sorted(fixed.keys() & swept.keys()):
         raise InputError(f"{key} is both set and swept")
     choices = {key: _listed(key, values, methods) for key, values in (filed | swept).items()}
-    choices |= {key: [_plain(key, value)] for key, value in fixed.items()}
+    choices |= {key: [_single(key, value, methods)] for key, value in fixed.items()}
     flags = ["-m"] * any(map(varies, choices.values())) + ["--config-dir", str(config_dir)] * bool(config_dir)
     words = [f"{key}={written(values, spec_of(key, methods))}" for key, values in choices.items()]
     return plan_study(choices, config_dir, [*PROGRAM, *flags, *words])
@@ -112,6 +112,13 @@ def _listed(key: str, values: Any, methods: list[str]) -> list[Any]:
     if not (listed := [_plain(key, value) for value in values] if isinstance(values, Iterable) else []):
         raise InputError(f"the sweep of {key} needs a list of values, not {values!r}")
     return listed
+
+
+def _single(key: str, value: Any, methods: list[str]) -> Any:
+    value, spec = _plain(key, value), spec_of(key, methods)
+    if isinstance(value, list | tuple | range) and spec and spec.kind is not tuple:
+        raise InputError(f"{key} takes one value; to run several, write sweep={{{key!r}: [...]}}")
+    return value
 
 
 def _plain(key: str, value: Any) -> Any:

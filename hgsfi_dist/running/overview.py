@@ -22,8 +22,8 @@ def headline(plan: Plan) -> str:
     return f"{counted(plan.n_runs, 'run')} of {', '.join(_by_method(plan.cells))} on {problems}{limit}"
 
 
-def print_skipped_rows(job: Job) -> None:
-    every = bool({"--dry-run", "dry_run=true"} & set(job.plan.command))
+def print_remarks(job: Job, every: bool) -> None:
+    """What reading the tables turned up, such as rows that were skipped."""
     for line in dict.fromkeys(f"{table.path}: {note}" for table in job.tables.values() for note in table.notes):
         print(printable(line))
     # A remark on many tables comes first, and the rest must leave room for the results.
@@ -33,7 +33,7 @@ def print_skipped_rows(job: Job) -> None:
         about = ", ".join(names) if every or len(names) <= _MOST_NAMES else counted(len(names), "table")
         print(printable(f"{about}: {note}"))
     if hidden := len(notes[shown:]):
-        print(f"--dry-run shows {counted(hidden, 'more remark')} on the tables.")
+        print(f"A dry run shows {counted(hidden, 'more remark')} on the tables.")
 
 
 def print_plan(plan: Plan) -> None:

@@ -1,6 +1,5 @@
 """How far a folder's batch has come. This only reads, and imports neither pandas nor Ray."""
 
-import shlex
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from hgsfi_dist.running.failures import Failure, causes
 from hgsfi_dist.running.keys import PROGRAM
 from hgsfi_dist.running.pace import duration
 from hgsfi_dist.running.pulse import Beat
+from hgsfi_dist.shell import shell_line
 from hgsfi_dist.store.manifest import Command, Manifest
 from hgsfi_dist.store.schema import FAILED, RUNS
 from hgsfi_dist.store.tuning_file import read_tuning
@@ -79,7 +79,8 @@ class Status:
             rate = f"{1 / pace:,.1f} runs a second" if pace < 1 else f"a run every {pace:,.1f} s"
             left = beat.planned - beat.done
             outlook = f"; {duration(left * pace)} left{'' if self._running else ' once resumed'}" if left else ""
-            yield f"Rate: {rate}{outlook}"
+            part = f", for the last command's {beat.planned:,} runs" if left and beat.planned < self._planned else ""
+            yield f"Rate: {rate}{outlook}{part}"
         elif self._running:
             yield "Rate: too early to tell"
 
@@ -93,7 +94,7 @@ class Status:
         yield "To resume:" if self._left else "To try the failed runs again:"
         if beat and Path(beat.directory) != Path.cwd():
             again = resume_command(self._command.command, self._folder.resolve())
-            yield f"  cd {shlex.quote(beat.directory)} && {again}"
+            yield f"  {shell_line(['cd', beat.directory])} && {again}"
         else:
             yield f"  {resume_command(self._command.command, self._folder)}"
 
@@ -101,4 +102,4 @@ class Status:
 def resume_command(command: Sequence[str], out: Path) -> str:
     """With this interpreter's path: under `uv run` or pipx, the shell's `python` is another one."""
     words = [word for word in command[len(PROGRAM) :] if not word.lstrip("+").startswith("out=")]
-    return shlex.join([sys.executable, *PROGRAM[1:], *words, f"out={out}"])
+    return shell_line([sys.executable, *PROGRAM[1:], *words, f"out={out}"])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hgsfi_dist.analysis.numbers import number, percent
 from hgsfi_dist.analysis.statistics.estimates import LEVEL, paired_median, paired_rates
-from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.expression.tree import Floats, Ints
 
 _NEARLY_ALL = 0.95
 _EXACT = 1e-12  # of the target's variance; smaller errors differ only by rounding
@@ -25,6 +25,21 @@ class Objective(NamedTuple):
         figures = self.column(runs).astype(float)
         return np.asarray(1 - figures.fillna(0) if self.kind == "rate" else figures.fillna(np.inf))
 
+    def scores(self, runs: pd.DataFrame, problems: Ints, settings: Ints) -> Floats:
+        """For each run, the share of all runs on its problem that did better, so that problems count alike.
+
+        Only the finalists meet a problem's later splits or draws of noise. Whatever makes one of those harder than
+        the first for all its settings is taken off, or it would pass for a fault of the finalists.
+        """
+        demerits = pd.Series(self.demerits(runs))
+        if self.kind != "rate":
+            demerits = demerits.map(np.log) if self.kind == "ratio" else demerits
+            known = demerits.where(np.isfinite(demerits))
+            change = known - known.groupby([problems, settings]).transform("first")
+            demerits -= change.groupby([problems, runs["data_id"].to_numpy()]).transform("median").fillna(0)
+        by_problem = demerits.groupby(problems)
+        return np.asarray((by_problem.rank() - 0.5) / by_problem.transform("size"))
+
 
 def _error(runs: pd.DataFrame) -> "pd.Series[float]":
     """In units of the target's spread. On held-out rows, unless the problem has none."""
@@ -39,11 +54,11 @@ OBJECTIVES = {
         Objective("success", "success rate", "rate", lambda runs: runs["success"]),
         Objective("correct", "rate of correct formulas", "rate", lambda runs: runs["correct"]),
         Objective("evaluations", "evaluations to success", "ratio", lambda runs: runs["evaluations_at_success"]),
-        Objective("error", "error", "ratio", _error),
+        Objective("error", "RMSE", "ratio", _error),
         Objective("description_length", "description length", "nats", lambda runs: runs["description_length"]),
     )
 }
-HELD_OUT_ERROR = OBJECTIVES["error"]._replace(title="error on held-out rows")
+HELD_OUT_ERROR = OBJECTIVES["error"]._replace(title="RMSE on held-out rows")
 
 
 def automatic(first_runs: pd.DataFrame, all_have_criteria: bool) -> Objective:

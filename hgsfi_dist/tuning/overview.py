@@ -18,6 +18,6 @@ def tuning_plan(tuning: Tuning) -> Iterator[str]:
     yield f"Plan: {tuning_headline(tuning)}"
     for key, axis in tuning.space.axes.items():
         yield f"  {key}={','.join(map(spelled, axis)) if isinstance(axis, list) else axis}"
-    pairs = counted(tuning.fresh_seeds * len(tuning.space.cells), "pair")
+    pairs = counted(sum(tuning.fresh_runs), "pair")
     yield f"The search has {counted(tuning.search_runs, 'run')}. Its winner then meets the defaults in {pairs} of runs."
     yield "This is a dry run: nothing was run."

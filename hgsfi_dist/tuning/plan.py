@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from hgsfi_dist.batch.plan import Cell, check_size
+from hgsfi_dist.data.problems import StudyTable, TableProblem
 from hgsfi_dist.errors import InputError
 from hgsfi_dist.planning.job import Job
 from hgsfi_dist.planning.options import unread
@@ -22,11 +23,11 @@ class Tuning:
     space: Space
     objective: str
     search_runs: int
-    fresh_seeds: int  # for each of the space's cells, under the winner and under the defaults
+    fresh_runs: tuple[int, ...]  # for each of the space's cells, under the winner and under the defaults
 
     @property
     def n_runs(self) -> int:
-        return self.search_runs + 2 * self.fresh_seeds * len(self.space.cells)
+        return self.search_runs + 2 * sum(self.fresh_runs)
 
 
 def plan_tuning(
@@ -50,8 +51,10 @@ def plan_tuning(
     space = space_of(axes, cells)
     _check_choices(space, others, plan)
     _check_objective(options.objective, space.cells)
-    search_runs, seeds = _shares(options.runs or 0, len(space.cells))
-    tuning = Tuning(job, space, options.objective, search_runs, cells[0].runs if "runs" in others else seeds)
+    search_runs, fresh_runs = _shares(options.runs or 0, space.cells)
+    if "runs" in others:
+        fresh_runs = tuple(cell.runs for cell in space.cells)
+    tuning = Tuning(job, space, _objective(options.objective, space.cells), search_runs, fresh_runs)
     check_size(FINALISTS[0] * len(space.cells), tuning.n_runs)
     return tuning
 
@@ -76,10 +79,17 @@ def _check_objective(objective: str, cells: tuple[Cell, ...]) -> None:
             raise InputError(f"tune.objective=correct needs a true formula, and {problem.name} has none")
 
 
-def _shares(runs: int, cells: int) -> tuple[int, int]:
-    """The runs of the search, and the seeds of the confirmation."""
-    fewest_seeds = -(-_FEWEST_PAIRS // cells)
-    if runs < (needed := 2 * fewest_seeds * cells + _FEWEST_SEARCH_RUNS):
+def _objective(named: str, cells: tuple[Cell, ...]) -> str:
+    """`auto` stays open until the first runs are in, unless only the error can apply."""
+    measured = any(isinstance(cell.problem, TableProblem) for cell in cells)
+    return "error" if named == "auto" and measured and not cells[0].method.has_formula else named
+
+
+def _shares(runs: int, cells: tuple[Cell, ...]) -> tuple[int, tuple[int, ...]]:
+    """The runs of the search, and each cell's runs in the confirmation, where every split has as many."""
+    splits = [cell.problem.repeats if isinstance(cell.problem, StudyTable) else 1 for cell in cells]
+    fewest_seeds = -(-_FEWEST_PAIRS // sum(splits))
+    if runs < (needed := 2 * fewest_seeds * sum(splits) + _FEWEST_SEARCH_RUNS):
         raise InputError(f"tune.runs must be at least {needed:,} here, to search and then to confirm on every problem")
-    seeds = max(fewest_seeds, int(_CONFIRMING * runs / (2 * cells)))
-    return runs - 2 * seeds * cells, seeds
+    seeds = max(fewest_seeds, int(_CONFIRMING * runs / (2 * sum(splits))))
+    return runs - 2 * seeds * sum(splits), tuple(seeds * count for count in splits)

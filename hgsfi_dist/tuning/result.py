@@ -2,12 +2,12 @@
 
 import json
 import math
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hgsfi_dist.shell import shell_line
 from hgsfi_dist.store.files import replacing
 from hgsfi_dist.store.folder import disk_errors_explained
 from hgsfi_dist.store.tuning_file import TUNING_FILE
@@ -29,8 +29,10 @@ class Tuned:
     candidates: Sequence[Candidate]
     search_runs: int
     gain: Gain
+    success: Gain | None  # where there is a criterion, and another objective
     held_out: Gain | None  # where the objective looks only at the training rows
-    spent_held_out: bool  # the search chose by measured rows that the confirmation uses again
+    seedless: bool  # a baseline gave the same model again, and those pairs count once
+    saw_test_rows: bool  # the search used measured rows that the confirmation holds out
     winner_cells: list[str]  # of the confirmation
     default_cells: list[str]
 
@@ -38,15 +40,17 @@ class Tuned:
         """The winner's figures in the search are left out, since it was chosen for them."""
         tried = f"{counted(len(self.candidates), 'setting')} in {counted(self.search_runs, 'run')}"
         yield f"Tuned for {self.gain.measure}, over {tried}. The winner:"
-        yield "  " + shlex.join(f"{key}={spelled(value)}" for key, value in self.winner.point.items())
+        yield "  " + shell_line(f"{key}={spelled(value)}" for key, value in self.winner.point.items())
         if self.winner_cells == self.default_cells:
             yield "These are the defaults, so there is no gain."
             return
         yield f"Against the defaults, on {counted(self.gain.pairs, 'pair')} of runs with fresh seeds:"
-        yield from (f"  {gain}" for gain in (self.gain, self.held_out) if gain)
+        yield from (f"  {gain}" for gain in (self.gain, self.success, self.held_out) if gain)
         yield _VERDICTS[self.gain.verdict]
-        if self.spent_held_out:
-            yield "The held-out rows chose the winner, so its error on them is no longer an independent test."
+        if self.seedless:
+            yield "The seed does not change this method's model, so each split counts once; data.repeats gives more."
+        if self.saw_test_rows:
+            yield "The search saw rows that these runs hold out, so the error on them may flatter the winner."
 
     def write(self, folder: Path, command: Sequence[str]) -> None:
         ranked = sorted(self.candidates, key=lambda one: (one is not self.winner, -one.rounds, one.figure))
@@ -56,6 +60,7 @@ class Tuned:
             "objective": self.objective,
             "winner": self.winner.point,
             "gain": _record(self.gain),
+            "success": self.success and _record(self.success),
             "held_out": self.held_out and _record(self.held_out),
             "confirmation": {"winner": self.winner_cells, "defaults": self.default_cells},
             "candidates": [

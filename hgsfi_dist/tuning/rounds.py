@@ -14,7 +14,6 @@ import pandas as pd
 from hgsfi_dist.batch.options import Progress
 from hgsfi_dist.batch.plan import Cell, Plan
 from hgsfi_dist.batch.runner import Runner
-from hgsfi_dist.data.problems import TableProblem
 from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.store.schema import OK
 from hgsfi_dist.store.stored_batch import StoredBatch
@@ -22,6 +21,7 @@ from hgsfi_dist.tuning.objectives import HELD_OUT_ERROR, OBJECTIVES, automatic, 
 from hgsfi_dist.tuning.plan import Tuning
 from hgsfi_dist.tuning.race import Candidate, Race
 from hgsfi_dist.tuning.result import Tuned
+from hgsfi_dist.tuning.validation import shares_test_rows, stand_in
 
 _FRESH = 1_000_000  # from the base seed of the search to that of the confirmation
 
@@ -37,6 +37,9 @@ class Rounds:
         self._tuning, self._runner, self._out, self._on_progress = tuning, runner, out, on_progress
         self._objective = OBJECTIVES.get(tuning.objective)
         self._stored = pd.DataFrame()
+        problems = {cell.problem for cell in tuning.space.cells}
+        self._searched = {one: stand_in(one) if tuning.objective == "error" else one for one in problems}
+        self._judged = all(one.criterion for one in problems)
 
     def run(self) -> Tuned | None:
         """None if it was stopped, or if every run of the first round failed."""
@@ -47,39 +50,50 @@ class Rounds:
             return None
 
     def _measure(self, entrants: Sequence[Candidate], everyone: Sequence[Candidate]) -> list[Floats]:
-        """A run's score is the share of all runs on its problem that did better, so problems count alike."""
-        self._do([cell for one in entrants for cell in _cells_of(one)], {})
-        runs = self._runs_of([cell for one in everyone for cell in _cells_of(one)])
+        self._do([cell for one in entrants for cell in self._cells_of(one)], {})
+        runs = self._runs_of([cell for one in everyone for cell in self._cells_of(one)])
         if not (runs["status"] == OK).any():
             raise _Ended
-        judged = all(cell.problem.criterion for cell in self._tuning.space.cells)
-        self._objective = self._objective or automatic(runs, judged)
+        self._objective = self._objective or automatic(runs, self._judged)
         problems = np.concatenate([np.repeat(np.arange(len(one.runs)), one.runs) for one in everyone])
-        demerits = pd.Series(self._objective.demerits(runs)).groupby(problems)
-        scores = (demerits.rank() - 0.5) / demerits.transform("size")
-        return np.split(scores.to_numpy(), np.cumsum([one.runs.sum() for one in everyone])[:-1])
+        counts = [int(one.runs.sum()) for one in everyone]
+        scores = self._objective.scores(runs, problems, np.repeat(np.arange(len(counts)), counts))
+        return np.split(scores, np.cumsum(counts)[:-1])
+
+    def _cells_of(self, candidate: Candidate) -> list[Cell]:
+        given = zip(candidate.cells, candidate.runs, strict=True)
+        return [replace(cell, problem=self._searched[cell.problem], runs=int(runs)) for cell, runs in given if runs]
 
     def _confirmed(self, winner: Candidate, candidates: Sequence[Candidate]) -> Tuned:
         tuning, search_runs = self._tuning, len(self.run_ids)
         ours, theirs = (
-            [replace(cell, base_seed=cell.base_seed + _FRESH, runs=tuning.fresh_seeds) for cell in cells]
+            [
+                replace(cell, base_seed=cell.base_seed + _FRESH, runs=runs)
+                for cell, runs in zip(cells, tuning.fresh_runs, strict=True)
+            ]
             for cells in (winner.cells, tuning.space.cells)
         )
         self.progress = self.progress._replace(planned=search_runs + len(set(_run_ids([*ours, *theirs]))))
         answer = {"answered_by": {cell.cell_id: cell.runs for cell in ours}} if tuning.job.tables else {}
         self._do([*ours, *theirs], answer)
-        assert self._objective
-        both = self._runs_of(ours), self._runs_of(theirs)
+        objective, both = self._objective, [self._runs_of(ours), self._runs_of(theirs)]
+        assert objective
+        if not ours[0].method.has_formula:
+            both = _distinct_pairs(both)
         held_out = all(runs["held_out_r2"].notna().groupby(runs["problem_id"]).any().all() for runs in both)
-        measured = any(isinstance(cell.problem, TableProblem) for cell in ours)
+        by_error = objective.name == "error"
+        seen = any(shares_test_rows(*problems, by_error) for problems in self._searched.items())
+        held_out = held_out and objective.kind == "nats"
         return Tuned(
-            objective=self._objective.name,
+            objective=objective.name,
             winner=winner,
             candidates=candidates,
             search_runs=search_runs,
-            gain=gain_of(self._objective, *both),
-            held_out=gain_of(HELD_OUT_ERROR, *both) if held_out and self._objective.kind == "nats" else None,
-            spent_held_out=held_out and self._objective.name == "error" and measured,
+            gain=gain_of(objective, *both),
+            success=gain_of(OBJECTIVES["success"], *both) if self._judged and objective.name != "success" else None,
+            held_out=gain_of(HELD_OUT_ERROR, *both) if held_out else None,
+            seedless=len(both[0]) < sum(tuning.fresh_runs),
+            saw_test_rows=seen and (by_error or held_out),
             winner_cells=[cell.cell_id for cell in ours],
             default_cells=[cell.cell_id for cell in theirs],
         )
@@ -114,8 +128,10 @@ class Rounds:
         return self._stored.loc[_run_ids(cells)].reset_index()
 
 
-def _cells_of(candidate: Candidate) -> list[Cell]:
-    return [replace(cell, runs=int(runs)) for cell, runs in zip(candidate.cells, candidate.runs, strict=True) if runs]
+def _distinct_pairs(both: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
+    """A regressor that uses no randomness would repeat one comparison until it looked significant."""
+    figures = pd.concat([runs[["cell_id", "data_id", "r2", "held_out_r2"]] for runs in both], axis=1, keys=range(2))
+    return [runs[~figures.duplicated()] for runs in both]
 
 
 def _run_ids(cells: Sequence[Cell]) -> list[str]:

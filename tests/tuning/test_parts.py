@@ -160,6 +160,13 @@ def test_the_automatic_objective_is_one_that_can_tell_settings_apart(successes, 
     assert automatic(runs, judged).name == name
 
 
+def test_a_hard_split_does_not_count_against_the_finalists_that_alone_meet_it():
+    settings, lengths = np.array([0, 0, 1, 1, 2, 3]), [10, 511, 12, 514, 20, 30]
+    runs = pd.DataFrame({"description_length": lengths, "data_id": list("ababaa")})
+    scores = OBJECTIVES["description_length"].scores(runs, np.zeros(6, int), settings)
+    assert pd.Series(scores).groupby(settings).mean().is_monotonic_increasing
+
+
 def test_a_gain_has_its_direction_and_a_failed_run_is_the_worst():
     def gain(name, column, ours, theirs):
         sides = (pd.DataFrame({column: side, "r2": 1.0, "problem_id": "p"}) for side in (ours, theirs))

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,11 @@ def test_the_gain_is_that_of_fresh_seeds_alone(tuned):
     assert not set(winner.seed) & set(runs.drop([*winner.index, *defaults.index]).seed)
     assert set(winner.x) == {record["winner"]["bowl.x"]}
     assert set(defaults.x) == {0.1}
-    gain = record["gain"]
+    # Random settings seldom succeed here, so the search goes by the description, and the rate is given beside it.
+    assert (record["objective"], record["gain"]["verdict"]) == ("description_length", "better")
+    saved = defaults.description_length.to_numpy() - winner.description_length.to_numpy()
+    assert record["gain"]["estimate"] == pytest.approx(np.median(saved))
+    gain = record["success"]
     assert (gain["pairs"], gain["verdict"]) == (30, "better")
     assert gain["estimate"] == pytest.approx(winner.success.mean() - defaults.success.mean())
     assert 0 < gain["low"] < gain["high"]
@@ -133,6 +138,45 @@ def test_a_table_is_tuned_on_its_training_rows_and_failures_lose(tmp_path, capsy
     assert load_model(tmp_path / "out").formula_.count("x") == 1
     assert f"the best of {len(confirmed)} runs" in said.out
     assert (tmp_path / "out" / "predictions.csv").is_file()
+
+
+def wavy_table(path, rows, seed):
+    random = np.random.default_rng(seed)
+    x = random.uniform(-3, 3, rows)
+    pd.DataFrame({"x": x, "y": 20 * np.sin(2 * x) + random.normal(0, 1, rows)}).to_csv(path, index=False)
+    return path
+
+
+SVR = {"method": "sklearn.svm.SVR", "sweep": {"regressor.parameters.C": Interval(0.01, 100, log=True)}}
+
+
+def test_the_test_rows_have_no_say_in_the_search_and_a_seedless_baseline_counts_once(tmp_path):
+    data = {"path": wavy_table(tmp_path / "train.csv", 60, 0), "target": "y"}
+    data["test_path"] = wavy_table(tmp_path / "test.csv", 30, 1)
+    batch = run_batch({"tune.runs": 50, "cluster.cpus": 1}, data=data, out=tmp_path / "out", **SVR)
+    record, test_inputs = record_of(batch.path), set(pd.read_csv(data["test_path"]).x.round(9))
+    fresh = batch.runs.cell_id.isin(record["confirmation"]["winner"] + record["confirmation"]["defaults"])
+    for run_id, is_fresh in zip(batch.runs.run_id, fresh, strict=True):
+        train, held_out, *_ = batch.sample(run_id)
+        tested = test_inputs & {*train.inputs[:, 0].round(9), *held_out.inputs[:, 0].round(9)}
+        assert len(tested) == (30 if is_fresh else 0)
+    assert batch.runs.data_id[~fresh].nunique() > 1
+    assert record["gain"]["estimate"] < 0.5
+    assert (record["gain"]["pairs"], record["gain"]["verdict"]) == (1, "unresolved")
+    assert "each split counts once" in record["conclusion"][-1]
+
+
+def test_a_suite_of_tables_is_confirmed_on_every_split(tmp_path):
+    for seed in range(2):
+        wavy_table(tmp_path / f"wave{seed}.csv", 60, seed)
+    (suite := tmp_path / "waves.yaml").write_text("tables: wave*.csv\ntarget: y\n")
+    batch = run_batch({"tune.runs": 60, "data.repeats": 5, "cluster.cpus": 1}, suite=suite, out=tmp_path / "out", **SVR)
+    record = record_of(batch.path)
+    winner = batch.runs[batch.runs.cell_id.isin(record["confirmation"]["winner"])]
+    assert sorted(zip(winner.problem, winner["repeat"], strict=True)) == [*product(["wave0", "wave1"], range(5))]
+    assert len(batch.runs) <= 60
+    assert (record["gain"]["pairs"], record["gain"]["verdict"]) == (10, "better")
+    assert "may flatter the winner" in record["conclusion"][-1]
 
 
 def test_it_ends_at_once_if_every_run_fails(home, tmp_path, capsys):
