@@ -68,6 +68,8 @@ def _changes(cell: Cell, given: Collection[str], resized: Collection[str]) -> st
         read = (specs.keys() & given) - set(settings.idle_keys())
         shown |= {key: getattr(settings, specs[key].column) for key in read}
         shown |= settings.changed()
+    if shown.pop(cell.method.earlier_key or "", None):  # a long list of formulas
+        shown["continued"] = True
     return _words(sorted(shown.items())) or "defaults"
 
 
@@ -107,7 +109,9 @@ def _primitives(cell: Cell) -> str:
 def _stopping_rule(cell: Cell) -> str:
     values = {key: cell.settings.value_of(key) for key in cell.method.stopping_keys if key in cell.settings.specs()}
     rule = _words((key, value) for key, value in values.items() if value is not None)
-    return f"{rule}, or an exact fit" if cell.method.stops_when_exact else rule or "no limit on generations"
+    if cell.method.stops_when_exact:
+        return f"{rule}, or an exact fit"
+    return rule or ("no limit on generations" if values else "its own")
 
 
 _TERMS: dict[str, Callable[[Cell], str]] = {

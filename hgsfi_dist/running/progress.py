@@ -5,7 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from functools import cache
 
 from rich import progress as bars
@@ -79,9 +79,13 @@ def _notebook_bar() -> Iterator[Show]:
     logging.getLogger("ray.widgets.util").setLevel(logging.WARNING)
     with warnings.catch_warnings(action="ignore"):
         from tqdm.auto import tqdm
+        from tqdm.contrib import DummyTqdmFile
 
     pace, layout = Pace(), "{elapsed} {bar} {desc}"
-    with tqdm(total=1, bar_format=layout, miniters=0, mininterval=_SECONDS_BETWEEN_REDRAWS) as bar:
+    with (
+        tqdm(total=1, bar_format=layout, miniters=0, mininterval=_SECONDS_BETWEEN_REDRAWS) as bar,
+        redirect_stderr(DummyTqdmFile(sys.stderr)),  # a notice gets a line of its own
+    ):
 
         def show(progress: Progress) -> None:
             bar.total = progress.planned

@@ -17,8 +17,9 @@ from hgsfi_dist import InputError, load_results, run_batch
 from hgsfi_dist.batch.options import ClusterOptions, Progress
 from hgsfi_dist.batch.session import ray_session
 from hgsfi_dist.cli.main import main
-from hgsfi_dist.running.progress import shown_progress
-from tests.batch.support import FAULTY, ROOT, assert_same_results, started, stored_runs, wait_until
+from hgsfi_dist.running.progress import say, shown_progress
+from tests.batch.support import FAULTY, ROOT, assert_same_results, offline, started, stored_runs, wait_until
+from tests.batch.test_cluster import on_loopback  # noqa: F401
 
 SMALL = {"ga": {"population": 40, "generations": 3}, "cluster.cpus": 1}
 ONE = {"suite": "thesis", "problems": ["4.10"], **SMALL}
@@ -79,6 +80,12 @@ def test_the_users_own_ray_is_used_and_left_as_it_was(tmp_path):
         assert len(run_batch(ONE, runs=2, out=tmp_path, sweep="mutation_by_crossover").runs) == 12
         assert ray.get(theirs) == "theirs"
         wait_until(lambda: ray.available_resources().get("CPU") == 1)
+
+
+def test_one_process_joins_a_cluster_again_and_again_and_leaves_it_running(tmp_path, on_loopback):  # noqa: F811
+    with started(offline([sys.executable, "-m", "tests.running.on_a_cluster", tmp_path]), env=on_loopback) as script:
+        _, messages = script.communicate(timeout=240)
+    assert script.returncode == 0, messages
 
 
 def test_ctrl_c_saves_and_raises_and_the_same_process_can_resume(tmp_path):
@@ -143,8 +150,9 @@ def test_a_notebook_gets_a_bar_that_redraws_in_place(monkeypatch):
     with shown_progress("Title") as show:
         for finished in range(11):
             show(Progress(10, finished=finished, best="y = x"))
-    title, bar = cell.getvalue().removesuffix("\n").split("\n")
-    assert title == "Title"
+        say("A notice")
+    title, notice, bar = cell.getvalue().removesuffix("\n").split("\n")
+    assert (title, notice.split("\r")[-1]) == ("Title", "A notice")
     assert bar.split("\r")[-1].rstrip().endswith("########## 10/10 runs")
 
 

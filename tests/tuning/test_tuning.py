@@ -1,16 +1,14 @@
 """Whole tunings through Ray, of a method whose best settings are known."""
 
-import json
 import shlex
 import subprocess
 import sys
-from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from hgsfi_dist import Interval, load_model, load_results, run_batch
+from hgsfi_dist import Interval, Report, load_model, load_results, run_batch
 from hgsfi_dist.cli.main import main
 from tests.batch.support import ROOT, assert_same_results, started, stored_runs, wait_until
 from tests.tuning.bowl import distance
@@ -54,7 +52,7 @@ def tuned(home):
 
 
 def record_of(out):
-    record = json.loads((out / "tuning.json").read_text())
+    record = load_results(out).tuning
     del record["command"]
     return record
 
@@ -88,6 +86,8 @@ def test_the_gain_is_that_of_fresh_seeds_alone(tuned):
     assert done.stdout.strip().splitlines() == [*record["conclusion"], "", f"Results: {out}"]
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "60 planned" in page
+    assert all(line in page for line in record["conclusion"])
+    assert Report(out).summary.runs.sum() == 60
 
 
 def test_a_killed_tuning_resumes_on_two_cores_to_the_very_same_end(home, tuned, capsys):
@@ -173,7 +173,7 @@ def test_a_suite_of_tables_is_confirmed_on_every_split(tmp_path):
     batch = run_batch({"tune.runs": 60, "data.repeats": 5, "cluster.cpus": 1}, suite=suite, out=tmp_path / "out", **SVR)
     record = record_of(batch.path)
     winner = batch.runs[batch.runs.cell_id.isin(record["confirmation"]["winner"])]
-    assert sorted(zip(winner.problem, winner["repeat"], strict=True)) == [*product(["wave0", "wave1"], range(5))]
+    assert winner.groupby("problem").data_id.nunique().to_dict() == {"wave0": 5, "wave1": 5}
     assert len(batch.runs) <= 60
     assert (record["gain"]["pairs"], record["gain"]["verdict"]) == (10, "better")
     assert "may flatter the winner" in record["conclusion"][-1]
