@@ -3,7 +3,6 @@
 Every figure is a count, so it does not depend on the machine's speed. It takes about 20 minutes of one core.
 """
 
-import json
 import tempfile
 from pathlib import Path
 
@@ -32,12 +31,13 @@ def _best_of_grid(out: Path) -> tuple[Point, int, str]:
 
 def _tuned(out: Path, runs: int, seed: int) -> tuple[Point, int]:
     batch = run_batch({"tune.runs": runs}, suite="koza_table3", seed=seed, sweep=INTERVALS, out=out)
-    return json.loads((out / "tuning.json").read_text())["winner"], len(batch.runs)
+    assert batch.tuning
+    return batch.tuning["winner"], len(batch.runs)
 
 
 def _fresh_successes(out: Path, point: Point) -> Floats:
     runs = run_batch(point, suite="koza_table3", runs=FRESH_RUNS, seed=FRESH_SEED, out=out).runs
-    return runs.sort_values(["problem", "lm", "run"])["success"].to_numpy(float)
+    return np.asarray(runs.sort_values(["problem", "lm", "run"])["success"], float)
 
 
 def _against(ours: Floats, grid: Floats) -> str:

@@ -3,6 +3,7 @@
 import signal
 from typing import TYPE_CHECKING
 
+from hgsfi_dist.batch.options import RayDiedError
 from hgsfi_dist.planning.job import Job
 from hgsfi_dist.running.execution import Finished, carry_out
 from hgsfi_dist.running.overview import print_unequal_terms
@@ -14,12 +15,18 @@ from hgsfi_dist.text import counted, printable
 if TYPE_CHECKING:
     from hgsfi_dist.analysis.page.sections import Sections
 
-_RUNS_FAILED = 1
+_RUNS_FAILED, _RAY_DIED = 1, 2
 
 
 def run_study(study: Study) -> int:
     """The exit status: 0 only if every run was done and none failed."""
-    finished = carry_out(study)
+    try:
+        finished = carry_out(study)
+    except RayDiedError as error:
+        if error.folder is None:
+            raise
+        say(f"error: {error}:", f"  {resume_command(study.job.plan.command, error.folder)}")
+        return _RAY_DIED
     job, out, failed = study.job, finished.batch.path, finished.progress.failed
     if finished.sections and not finished.stopped_by and not finished.tuned:
         _print_tables(job, finished.sections, failed)

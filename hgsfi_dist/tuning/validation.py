@@ -1,7 +1,5 @@
 """Keeps a table's test rows out of a search that goes by the error on unseen rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hgsfi_dist.data.problems import Problem, Split, StudyTable, TableProblem
