@@ -52,7 +52,7 @@ def main():
         for name in flags.sets:
             cases = cases_of(name, flags.draw)
             cases = [case for case in cases if re.search(flags.only, case.name)]
-            _report(name, pd.DataFrame(threads.map(partial(_run, idle, options), cases)), flags)
+            _report(name, threads.map(partial(_run, idle, options), cases), flags)
 
 
 def _run(idle, options, case):
@@ -73,13 +73,18 @@ def _file(name, flags):
 def _rescored(name, flags):
     cases = {case.name: case for case in cases_of(name, flags.draw)}
     runs = pd.read_csv(_file(name, flags), dtype={"name": str, "formula": str}, keep_default_na=False)
-    return pd.DataFrame(run | cases[run["name"]].score(run["formula"]) for run in runs.to_dict("records"))
+    return [run | cases[run["name"]].score(run["formula"]) for run in runs.to_dict("records")]
 
 
-def _report(name, runs, flags):
-    if flags.out:
-        flags.out.mkdir(parents=True, exist_ok=True)
-        runs.to_csv(_file(name, flags), index=False)
+def _report(name, arriving, flags):
+    """The file grows with each table, so a long set that is cut short still has its formulas."""
+    arrived = []
+    for run in arriving:
+        arrived.append(run)
+        if flags.out:
+            flags.out.mkdir(parents=True, exist_ok=True)
+            pd.DataFrame(arrived).to_csv(_file(name, flags), index=False)
+    runs = pd.DataFrame(arrived)
     counts = [f"{column} {runs[column].sum()}" for column in runs.select_dtypes(bool)]
     means = [f"{column} {runs[column].mean():.3f}" for column in runs.select_dtypes(float)]
     print(f"{name}, {len(runs)} tables: {', '.join(counts + means)}", flush=True)
