@@ -1,7 +1,9 @@
 from dataclasses import replace
+from math import factorial
 
 import numpy as np
 import pytest
+from scipy.interpolate import pade
 
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
@@ -210,3 +212,15 @@ def test_a_series_that_is_exact_within_the_ranges_is_not_correct():
     assert np.abs(evaluate(series, t) / evaluate(truth.formula, t) - 1).max() < 1e-7
     assert verdict(series, truth) == (False, False)
     assert verdict("1/(2*t*sinh(0.5/t))**2 + 0.5 - 0.25*sin(t)**2 - 0.25*cos(t)**2 - 0.25", truth).correct
+
+
+@pytest.mark.parametrize("degree_below", [0, 5], ids=["Taylor", "Pade"])
+def test_an_approximant_that_is_exact_over_the_extended_range_is_not_correct(degree_below):
+    truth, x = truth_of("exp(x)", x=(0, 1)), {"x": np.linspace(0, 1.25)}
+    above, below = pade([1 / factorial(power) for power in range(13)], degree_below)
+    formula = "/".join(
+        f"({' + '.join(f'{value}*x**{power}' for power, value in enumerate(part.coeffs[::-1]))})"
+        for part in (above, below)
+    )
+    assert np.abs(evaluate(formula, x) / np.exp(x["x"]) - 1).max() < 1e-8
+    assert verdict(formula, truth) == (False, False)
