@@ -201,9 +201,11 @@ def test_points_are_swept_as_if_the_file_had_each(tmp_path):
             plan_job(keys | {"points": 20})
 
 
-def test_quotation_marks_in_the_prose_above_a_table_mean_nothing(tmp_path):
-    (tmp_path / "law.dat").write_text('From Keeping,\n  "Inference," Van Nostrand\n' + "1 2\n2 3\n4 5\n")
-    (law,) = problems(tmp_path, "tables: [law.dat]\ndata: {header_row: 0, first_row: 3, target: A}").values()
+def test_the_prose_above_the_first_row_has_no_say(tmp_path):
+    (tmp_path / "law.dat").write_text(
+        'From Keeping,\n  "Inference," Van Nostrand\n' + "b1 = 1 5 0.7\n" * 9 + "1 2\n2 3\n4 5\n"
+    )
+    (law,) = problems(tmp_path, "tables: [law.dat]\ndata: {header_row: 0, first_row: 12, target: A}").values()
     assert law.train.target.tolist() == [1, 2, 4]
 
 

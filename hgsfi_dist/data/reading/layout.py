@@ -43,7 +43,8 @@ def letter(position: int) -> str:
 def find_layout(head: Sequence[Row], settings: TableSettings) -> Layout:
     filled = [(number, row) for number, row in enumerate(head[: settings.last_row], 1) if not is_blank(row)]
     # Titles come first and notes last, so the sample is of the later rows that hold any number.
-    rows = [row for _, row in filled if any(map(is_number, row))] or [row for _, row in filled]
+    body = [row for number, row in filled if number >= (settings.first_row or 1)] or [row for _, row in filled]
+    rows = [row for row in body if any(map(is_number, row))] or body
     uncommented = [row for row in rows if not _is_prose(row, settings)]
     rows = uncommented if len(uncommented) > 2 else rows
     sample = rows[len(rows) // 3 :][-_SAMPLE_ROWS:]
