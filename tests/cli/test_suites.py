@@ -4,11 +4,14 @@ import csv
 import json
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from hgsfi_dist import load_results
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.data.problems import from_recipe
 from hgsfi_dist.errors import InputError
@@ -16,6 +19,7 @@ from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.planning.configs import CONF, built_in
 from hgsfi_dist.planning.suites import load_problems, load_suite
 from hgsfi_dist.scoring.judge import judge
+from tests.cli.commands import SMALL, run
 from tests.naive import evaluate
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -204,3 +208,30 @@ def test_a_bad_file_gets_one_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message) as refusal:
         load_suite(str(tmp_path / "bad.yaml"))
     assert "\n" not in str(refusal.value)
+
+
+def test_a_study_grows_by_repeats_through_the_command(tmp_path):
+    for number in range(2):
+        a, b = np.random.default_rng(number).uniform(1, 3, (2, 40))
+        pd.DataFrame({"a": a, "b": b, "y": 2 * a + b}).to_csv(tmp_path / f"t{number}.csv", index=False)
+    (tmp_path / "manifest.csv").write_text("name,target,formula\nt0,y,2*a + b\nt1,y,\n")
+    (tmp_path / "study.yaml").write_text("tables: manifest.csv")
+    words = ["-m", "+suite=study.yaml", "method=hgsfi,ridge", "runs=2", "out=study", *SMALL]
+    assert run([*words, "data.repeats=2"], tmp_path).returncode == 0
+    earlier = pd.read_parquet(tmp_path / "study/runs").set_index("run_id")
+    done = run([*words, "data.repeats=3"], tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "Friedman's test" in done.stdout
+
+    batch = load_results(tmp_path / "study")
+    runs = batch.runs.set_index("run_id")
+    assert list(zip(runs["run"], runs["repeat"], strict=True)) == list(product(range(2), range(3))) * 4
+    pd.testing.assert_frame_equal(runs.loc[earlier.index], earlier)
+    assert runs.groupby(["problem", "repeat"])["data_id"].nunique().tolist() == [1] * runs["data_id"].nunique()
+    assert runs.groupby("problem")["correct"].count().to_dict() == {"t0": 12, "t1": 0}
+    assert batch.summary["runs"].tolist() == [6] * 4
+    assert len(pd.read_parquet(tmp_path / "study/data")) == 80
+    last = runs.query("method == 'hgsfi'").iloc[-1]
+    unseen = batch.sample(last.name).held_out
+    errors = batch.model(last.name).predict(unseen.inputs) - unseen.target
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(last["held_out_rmse"], abs=1e-9)

@@ -32,6 +32,8 @@ class Results:
         self.cells = {cell.cell_id: cell for cell in planned}
         self.cells |= {cell.cell_id: cell for cell in sorted(planned, key=lambda cell: cell.runs)}
         self.problems = {cell.problem.problem_id: cell.problem for cell in planned}
+        by_splits = sorted((cell.problem for cell in planned), key=lambda problem: len(getattr(problem, "splits", ())))
+        self.problems |= {problem.problem_id: problem for problem in by_splits}  # one batch may have more repeats
         self.titles = problem_titles(self.problems.values())
         self.methods = list(dict.fromkeys(cell.method for cell in planned))
         # By cell_id: the values that tell a cell from the others of its problem.
