@@ -143,6 +143,13 @@ class Evidence:
     def _obeys(self, found: Description) -> bool:
         if not (self.knowledge and self.knowledge.constraints):
             return True
+        points = self.knowledge.checkpoints
+        if (
+            points
+            and points.breaches(predict(found.tree, points.points)).max(initial=0)
+            > 100 * self.knowledge.constraints.tolerance
+        ):
+            return False  # far sooner than a proof would fail
         if found.groups is None or not len(varying := found.groups.varying):
             return obeys(found.tree, self.knowledge.constraints)
         tree = fed(found.tree, varying, len(self.origins))

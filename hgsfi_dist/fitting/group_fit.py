@@ -17,7 +17,7 @@ from hgsfi_dist.fitting.refitting import THOROUGH, unit_weights
 from hgsfi_dist.kernels.predict import jacobian, predict
 from hgsfi_dist.kernels.rows import Rows
 
-_MOST_STEPS, _SETTLED = 40, 0.01  # nats
+_MOST_STEPS, _SETTLED = 30, 0.02  # nats
 _POOR, _FUTILE_TRIES, _LENDERS = 6.0, 2, 6
 
 
@@ -80,11 +80,11 @@ class GroupedForm:
 
     def descended(self, state: State, target: Floats, weights: Floats, least_variance: float) -> State:
         """Levenberg-Marquardt on the rows and the differences together. Constants are shared once it comes to rest."""
-        damping = 1e-6
+        damping, following = 1e-6, None
         for _ in range(_MOST_STEPS):
             if (here := self.linearised(state, target, weights, least_variance)) is None:
                 break
-            spreads, _ = here.settled(state.spreads or here.wide_spreads(), 1 if state.spreads else 3)
+            spreads = following or here.settled(state.spreads or here.wide_spreads(), 1)[1].next
             state = state._replace(spreads=spreads)
             before = self._misfit(state, target, weights)
             while damping < 1e6:
@@ -93,14 +93,13 @@ class GroupedForm:
                 if (gain := before - self._misfit(trial, target, weights)) > -_SETTLED:
                     break
                 damping = max(10 * damping, 1e-4)
-            if gain > 0:
-                state = trial
+            state, following = trial if gain > 0 else state, solution.next
             if not gain > _SETTLED * (1 + len(state.values) / 20):
                 if (fewer := here.with_more_shared(spreads)) is None:
                     break
                 while (again := here.with_more_shared(fewer)) is not None:
                     fewer = again
-                state = self._shared(state, here, fewer, target, weights)
+                state, following = self._shared(state, here, fewer, target, weights), fewer
             damping = min(damping / 100, 1.0)
         return state
 

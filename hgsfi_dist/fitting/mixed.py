@@ -14,7 +14,6 @@ from hgsfi_dist.fitting.shrinkage import inverse
 
 _VARYING_PRICE = 1.5  # nats, besides stating the spread
 _IDLE = 0.05  # degrees of freedom; a constant whose differences use fewer is shared
-_ROUNDS = 5
 
 
 class Spreads(NamedTuple):
@@ -96,7 +95,7 @@ class Linearised(NamedTuple):
         following = Spreads(np.maximum(among_groups, 1e-3 * spreads.among_groups), variance)
         return Solution(steps, centre_step, covariances, centre_covariance, spent, nats, nats + rows, used, following)
 
-    def settled(self, spreads: Spreads, rounds: int = _ROUNDS) -> tuple[Spreads, Solution]:
+    def settled(self, spreads: Spreads, rounds: int) -> tuple[Spreads, Solution]:
         """MacKay's updates of the spreads, which approach restricted maximum likelihood."""
         for _ in range(rounds):
             spreads = self.solved(spreads).next
@@ -104,14 +103,14 @@ class Linearised(NamedTuple):
 
     def with_more_shared(self, spreads: Spreads) -> Spreads | None:
         """If that is shorter: without the differences that are idle, or else without those that pay least."""
-        spreads, now = self.settled(spreads)
+        spreads, now = self.settled(spreads, 1)
         own = spreads.among_groups > 0
         if (idle := own & (now.used < _IDLE)).any():
             return spreads._replace(among_groups=spreads.among_groups * ~idle)
         fewer = (
             spreads._replace(among_groups=spreads.among_groups * kept) for kept in ~np.eye(len(own), dtype=bool)[own]
         )
-        tried = [pair for pair in (self.settled(one, 3) for one in fewer) if pair[1].nats < now.nats]
+        tried = [pair for pair in (self.settled(one, 1) for one in fewer) if pair[1].nats < now.nats]
         return min(tried, key=lambda pair: pair[1].nats)[0] if tried else None
 
 

@@ -33,8 +33,13 @@ _BLOCK_STEPS = 6
 
 
 @np.errstate(all="ignore")
-def refitted(evidence: Evidence, tree: Tree, weights: Floats | None = None, shrunk: bool = False) -> Description:
-    """On the evidence's sample, from these weights or the table's own. `shrunk` fits its linear terms as a block."""
+def refitted(
+    evidence: Evidence, tree: Tree, weights: Floats | None = None, shrunk: bool = False, worst: float = math.inf
+) -> Description:
+    """On the evidence's sample, from these weights or the table's own. `shrunk` fits its linear terms as a block.
+
+    A formula that breaks the constraints is fitted within them, unless it is longer than `worst` even without.
+    """
     rows, tree = evidence.sample, numbered(tree)
     if not len(constants_of(tree)) or rows.groups is not None:
         return evidence.describe(tree)
@@ -56,7 +61,8 @@ def refitted(evidence: Evidence, tree: Tree, weights: Floats | None = None, shru
             passes > scatter.noise.passes / 2 or not gain > 0 or _is_smooth(scatter)
         )
         if settled or passes >= scatter.noise.passes or (is_plain and is_least_squares(scatter)):
-            return _within_constraints(evidence, evidence.describe(best), rows)
+            found = evidence.describe(best)
+            return _within_constraints(evidence, found, rows) if found.unbound and found.unbound.nats < worst else found
         (target, weights), is_plain = working(scatter, at, rows, 0.6**passes), is_least_squares(scatter)
 
 

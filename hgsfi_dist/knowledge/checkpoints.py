@@ -50,13 +50,13 @@ class Checkpoints(NamedTuple):
 
 
 def _spread(box: Box, observed: Box, count: int, random: np.random.Generator) -> Floats:
-    """The two far corners, and then points in turn among the rows, at a corner, and anywhere."""
+    """The far corners of the box and of the rows, and then points in turn among the rows, at a corner, and anywhere."""
     shares = random.random((count, len(box.low)))
     shares[1::3] = shares[1::3].round()
     shares[:2] = [[0.0], [1.0]]
     points = box.low + shares * (box.high - box.low)
     points[2::3] = (observed.low + shares[2::3] * (observed.high - observed.low)).clip(box.low, box.high)
-    return np.unique(points.clip(box.low, box.high), axis=0)
+    return np.unique(np.vstack([points, *observed]).clip(box.low, box.high), axis=0)
 
 
 def _across(demand: Demand, constraints: Constraints, random: np.random.Generator) -> tuple[NDArray[Any], ...]:

@@ -8,7 +8,8 @@ from hgsfi_dist.knowledge.constraints import Constraints, Demand
 from hgsfi_dist.knowledge.enclosures import enclosure
 
 _PIECES = 8  # of a box, in one cut
-_MOST_BOXES, _BOXES_PER_LINE, _MOST_CUTS = 40_000, 1000, 48
+_TOWARDS_ZERO = np.append(0.0, 4.0 ** np.arange(1 - _PIECES, 1))
+_MOST_BOXES, _BOXES_PER_LINE, _MOST_CUTS = 40_000, 1000, 14
 
 
 def obeys(tree: Tree, constraints: Constraints, further: Floats | None = None) -> bool:
@@ -30,7 +31,7 @@ def _is_proved(tree: Tree, demand: Demand, tolerance: float, further: Floats) ->
     if demand.order and not spans[demand.column]:
         demand = demand._replace(order=0, least=-np.inf, most=np.inf)
     shortfalls, boxes = _shortfalls(tree, demand, low, high, tolerance), 0
-    for _ in range(_MOST_CUTS):
+    for cut in range(_MOST_CUTS):
         low, high = low[shortfalls > 0], high[shortfalls > 0]
         boxes += len(low) * len(used) * _PIECES
         if not len(low) or not used or boxes > _MOST_BOXES + _BOXES_PER_LINE * len(further):
@@ -42,6 +43,8 @@ def _is_proved(tree: Tree, demand: Demand, tolerance: float, further: Floats) ->
         lows, highs = (np.tile(ends[:, None, None], (1, len(used), _PIECES, 1)) for ends in (low, high))
         for at, slot in enumerate(used):
             edges = np.linspace(low[:, slot], high[:, slot], _PIECES + 1, axis=1)
+            at_zero = (low[:, slot] == 0) & (cut > 1)  # a root's foot is reached only by ever finer pieces
+            edges[at_zero] = high[at_zero, slot, None] * _TOWARDS_ZERO
             lows[:, at, :, slot], highs[:, at, :, slot] = edges[:, :-1], edges[:, 1:]
         low_ends, high_ends = (ends.reshape(-1, len(spans)) for ends in (lows, highs))
         pieces = _shortfalls(tree, demand, low_ends, high_ends, tolerance).reshape(lows.shape[:-1])

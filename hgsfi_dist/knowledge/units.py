@@ -91,18 +91,25 @@ class Units(NamedTuple):
         return [unit and self.vector(unit) for unit in self.units]
 
     def name_of(self, vector: Floats) -> str:
-        """With as few of the columns' own units as will do."""
+        """With as few of the columns' own units as will do, and whole powers if it can."""
         if np.abs(vector).max() < _SAME:
             return "1"
         factors = list(dict.fromkeys(name for unit in self.units[::-1] if unit for name in unit.factors))
         vectors = np.array([self.vector(read_unit(name)) for name in factors]).reshape(len(factors), len(vector))
         few = (places for size in range(1, _MOST_FACTORS) for places in combinations(range(len(factors)), size))
+        fitting: list[tuple[float, tuple[int, ...], list[float]]] = []
         for places in *islice(few, _MOST_TRIED), tuple(range(len(factors))):
+            if fitting and len(places) > min(fitting)[0]:
+                break
             powers = np.linalg.lstsq(vectors[list(places)].T, vector)[0]
             if np.abs(powers @ vectors[list(places)] - vector).max() < _SAME:
-                break
+                fractions = np.count_nonzero(np.abs(powers - powers.round()) > _SAME)
+                fitting.append(
+                    (len(places) + 1.5 * fractions + np.abs(powers).sum() / 10, places, powers.round(4).tolist())
+                )
+        _, places, rounded = min(fitting)
         symbols = [f"{_registry().Unit(factors[place]):~}" for place in places]
-        return _written(dict(zip(symbols, powers.round(4).tolist(), strict=True)))
+        return _written(dict(zip(symbols, rounded, strict=True)))
 
 
 def _written(powers: dict[str, float]) -> str:

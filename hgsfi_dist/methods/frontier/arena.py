@@ -87,12 +87,15 @@ class Arena:
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self._seed, 1])
 
+    def balance(self, drafts: Genomes, share: float) -> None:
+        """This share of them is made consistent in its units by inputs, and the rest by constants."""
+        if self.language.dimensions is not None:
+            balance(self._rng, drafts, self.language.dimensions, share)
+
     def finished(self, drafts: Genomes, tries: NDArray[np.uint8] = _NO_COUNTERS, balanced: float = 0.0) -> Genomes:
-        """This share of them is `balanced` in its units by inputs, and the rest by constants."""
         if any(len(function.parameters) > 1 for function in self.language.functions):
             complete_calls(self._rng, drafts, self.space)
-        if self.language.dimensions is not None:
-            balance(self._rng, drafts, self.language.dimensions, balanced)
+        self.balance(drafts, balanced)
         genomes = np.empty((len(drafts), MAX_GENES), GENE)
         return genomes[: finish_drafts(drafts, self.space, tries, workspace(), genomes)]
 

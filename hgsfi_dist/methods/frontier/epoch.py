@@ -41,7 +41,8 @@ _FEWEST_MUTANTS, _MOST_MUTANTS = 96, 288
 _MUTANTS_PER_GROWER, _MUTANTS_PER_ATOM = 24, 6
 _MOST_DRAFTS = _MOST_MUTANTS + (_MOST_MUTANTS // _MUTANTS_PER_GROWER) * growth.DRAFTS_PER_PARENT
 _COUNTERS = 2**20
-_BALANCED = 0.75  # of the offspring, where units are known; the others may try constants that have one
+_BALANCED = 0.65  # of the mutants, where units are known; the others may try constants that have one
+_GROWN_BALANCED = 0.25  # growth chose its inputs for their fit
 _FRAME_SHAKEN = 0.1
 _PROGRESS = 5.0  # nats of description length
 _STAMINA_WHEN_EXACT = 5000
@@ -168,7 +169,8 @@ class _Epoch:
         grown = growth.grow(rng, members, growers, space, self._stockroom.stock, workspace(), room)
         if space.carried > 0:
             self._shake_frames(drafts[: len(parents)])
-        offspring = self._arena.finished(drafts[: len(parents) + grown], self._tries, _BALANCED)
+        self._arena.balance(drafts[: len(parents)], _BALANCED)
+        offspring = self._arena.finished(drafts[: len(parents) + grown], self._tries, _GROWN_BALANCED)
         self._try(offspring, _QUICK, self._assignment.ceiling)
 
     def _shake_frames(self, drafts: Genomes) -> None:

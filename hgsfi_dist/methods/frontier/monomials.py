@@ -38,8 +38,3 @@ def _effort(table: Floats) -> Floats:
     sizes = np.abs(table)
     efforts: Floats = np.where(sizes == 0.5, 2.0, (sizes > 0) + 0.4 * sizes).sum(axis=1)
     return efforts
-
-
-def products_of(dimensions: Dimensions, dimension: float, most: int) -> Floats:
-    """The simplest that have this dimension, each a line of exponents."""
-    return dimensions.products[np.abs(dimensions.of_products - dimension) < SAME][:most]

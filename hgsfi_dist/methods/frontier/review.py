@@ -115,7 +115,7 @@ class Review:
             return None
         if knowledge and knowledge.constraints and not as_block:  # k/x + 1 would be undefined at 0
             tree = self.writing.with_widths(tree)
-        found = refitted(self.evidence, tree, weights, as_block)
+        found = refitted(self.evidence, tree, weights, as_block, self._least + 4 * _WITHIN_REACH)
         if (
             found.nats < math.inf
             and not found.groups

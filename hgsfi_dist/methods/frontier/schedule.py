@@ -47,8 +47,8 @@ def course_of(epoch: int) -> Course:
     return _ROUND[(epoch - 1) % len(_ROUND)] if epoch else _OPENING
 
 
-def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int) -> Assignment:
-    """It depends on the shortlist's lens, but not on what is on that list."""
+def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int, n_stages: int = 1) -> Assignment:
+    """It depends on the shortlist's lens, but not on what is on that list. Stages that take turns take short ones."""
     course, number, rng = course_of(epoch), max(epoch - 1, 0) // len(_ROUND) + 1, np.random.default_rng([seed, epoch])
     arena, lens = shortlist.arena, shortlist.lens
     data, language, n_inputs = arena.data, arena.language, min(len(arena.data.names), 11)
@@ -75,9 +75,9 @@ def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int) -> 
         rounding=shortlist.rounding / 10,
         starts=starts if sees_inputs_plainly else starts[:0],
         inherited=starts[:0],
-        with_shapes=epoch > 0 and view.is_plain,
+        with_shapes=(epoch > 0 or n_stages > 1) and view.is_plain,
         ceiling=course.ceiling + COST_PER_INPUT * n_inputs,
-        stamina=_STAMINA * number,
+        stamina=_STAMINA * number // n_stages,
         proposed_ranks=_RANKS_OF_ALL_ROWS if len(data) <= _FEWEST_ROWS and epoch else _RANKS,
         proposal_cost=2 * len(data) / len(rows),
         seed=int(rng.integers(2**63)),

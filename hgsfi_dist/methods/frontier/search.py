@@ -170,7 +170,9 @@ class _Search:
     def _task(self, epoch: int) -> tuple[Shortlist, Assignment]:
         number, turn = self._stages.turn_of(epoch)
         shortlist = self._stages[number].through(course_of(turn).angles, turn)
-        return shortlist, assignment(turn, shortlist, self._stages[number].starts, self._seed + (number << 32))
+        return shortlist, assignment(
+            turn, shortlist, self._stages[number].starts, self._seed + (number << 32), self._stages.count
+        )
 
     def _steps(self, epoch: int, task: Assignment) -> Iterator[Step]:
         """Idle cores run later epochs meanwhile, which changes only the time."""
@@ -180,7 +182,7 @@ class _Search:
             if done:
                 meter.spend(meter.allowance(step.evaluations))
             yield step
-            if meter.fitter.cores > 1 and epoch:
+            if epoch and meter.fitter.can_delegate(_EPOCHS_AHEAD - 2):
                 self._delegate_after(epoch)
 
     def _delegate_after(self, epoch: int) -> None:

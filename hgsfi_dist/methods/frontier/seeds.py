@@ -3,10 +3,10 @@
 import numpy as np
 
 from hgsfi_dist.expression.tree import Floats
+from hgsfi_dist.methods.frontier import unit_seeds
 from hgsfi_dist.methods.frontier.arena import Arena, as_drafts
 from hgsfi_dist.methods.frontier.genome.editing import MAX_CARRIED
 from hgsfi_dist.methods.frontier.genome.space import POWERABLE, SIGNED, TWO_VALUED
-from hgsfi_dist.methods.frontier.monomials import products_of
 from hgsfi_dist.methods.frontier.shapes import OFFSET, calls, curves, features, telling_inputs, two_effects, wave
 from hgsfi_dist.structure.genes import (
     ABS,
@@ -26,7 +26,6 @@ from hgsfi_dist.structure.genes import (
 )
 
 _MOST_INPUTS = 12  # in one seed
-_MOST_PRODUCTS = 32
 _MOST_SHAPED = 3  # inputs
 
 
@@ -41,6 +40,7 @@ def first_drafts(arena: Arena, rng: np.random.Generator, with_shapes: bool) -> G
     shapes = []
     if arena.language.settings.motifs:
         shapes = [wave(data.inputs[:, column], data.target, column) for column in columns[:_MOST_SHAPED]]
+        shapes += unit_seeds.distances(arena.language.dimensions, ((traits & POWERABLE) > 0).tolist(), rng)
         for column in telling_inputs(data.inputs, data.target)[: _MOST_SHAPED * with_shapes]:
             x = data.inputs[:, column]
             shapes += [*curves(x, column), *features(x, data.target, arena.seen_weights, column)]
@@ -49,7 +49,7 @@ def first_drafts(arena: Arena, rng: np.random.Generator, with_shapes: bool) -> G
     for number in range(len(arena.language.functions)):
         for column in telling_inputs(data.inputs, data.target)[:_MOST_SHAPED]:
             shapes += calls(number, data.inputs[:, column], column)
-    shapes += [[OFFSET, *product] for product in _products(arena, of_target=True)]
+    shapes += unit_seeds.monomials(arena.language.dimensions)
     return as_drafts([[OFFSET], power_law, [*power_law, OFFSET], [*plane, OFFSET], *slopes, *lines, *shapes])
 
 
@@ -62,7 +62,8 @@ def sprouts(arena: Arena, leader: Genome, rng: np.random.Generator) -> Genomes:
     for column in rng.permutation(len(data.names))[: 2 * _MOST_SHAPED * arena.language.settings.motifs].tolist():
         x = data.inputs[:, column]
         added += [wave(x, residuals, column), *features(x, residuals, arena.seen_weights, column)]
-    drafts = as_drafts([[*terms, *more] for more in added])
+    ratios = unit_seeds.ratios(terms) if arena.language.dimensions and arena.language.settings.motifs else []
+    drafts = as_drafts([*([*terms, *more] for more in added), *ratios])
     drafts[:, 0], drafts[:, -1 - MAX_CARRIED :] = leader[0], leader[-1 - MAX_CARRIED :]
     return drafts
 
@@ -72,7 +73,7 @@ def basic_atoms(arena: Arena) -> Genomes:
     unit, columns = gene(1, TERM, 1.0, HELD), range(inputs.shape[1])
     powers = [[unit, gene(2, INPUT, power, HELD, column)] for column in columns for power in (1.0, -1.0)]
 
-    powers += [[unit, *product] for of_target in (False, True) for product in _products(arena, of_target)]
+    powers += unit_seeds.atoms(arena.language.dimensions)
 
     def call(level: int, function: int, column: int, power: float = 1.0) -> list[Gene]:
         return [
@@ -110,16 +111,6 @@ def basic_atoms(arena: Arena) -> Genomes:
         )
     ]
     return as_drafts([[unit], *powers, *functions, *rests, *growths, *sizes])
-
-
-def _products(arena: Arena, of_target: bool) -> list[list[Gene]]:
-    """The factors of the simplest products of inputs that have the target's unit, or none."""
-    if (dimensions := arena.language.dimensions) is None:
-        return []
-    products = products_of(dimensions, dimensions.target if of_target else 0.0, _MOST_PRODUCTS)
-    return [
-        [gene(2, INPUT, line[column], HELD, column) for column in np.flatnonzero(line).tolist()] for line in products
-    ]
 
 
 def _power_law(arena: Arena, columns: list[int]) -> list[Gene]:
