@@ -33,5 +33,6 @@ def pooled_fitter(cores: int | None = None) -> Iterator[Fitter]:
         prepare()
         ready, _ = ray.wait(list(loading), num_returns=len(loading), timeout=_START_SECONDS)
         fitter = PooledFitter()
+        stack.callback(fitter.forget_run)  # its rows must leave the object store while this Ray lives
         fitter.lend([loading[reference] for reference in ready])
         yield fitter

@@ -94,8 +94,7 @@ class Runner(ExitStack):
 
         session, hang_seconds = self._ray.enter_context(ray_session(self._cluster)), self._cluster.hang_seconds
         self._scheduler = Scheduler(plan.cells, ledger.missing, session, self._fit_pool, hang_seconds, self._notify)
-        if session.shared:  # our own Ray takes its workers with it
-            self._ray.callback(self._scheduler.release_workers)
+        self._ray.callback(self._scheduler.close)
         # The workers take a second to load. So do pandas and the rest of what the results will need.
         with suppress(Exception):
             import_module("hgsfi_dist.analysis.page.rendering")

@@ -111,9 +111,12 @@ class Scheduler:
     def best(self) -> str:
         return min(self._leaders.values()).line if self._leaders else ""
 
-    def release_workers(self) -> None:
-        for link in list(self._links):
-            self._dismiss(link)
+    def close(self) -> None:
+        # Each new Ray numbers its objects from the start. Dropped later, this reference would free one of the next's.
+        self._start_arguments[0].clear()
+        if self._session.shared:  # our own Ray takes its workers with it
+            for link in list(self._links):
+                self._dismiss(link)
 
     def _take_ended(self) -> list[Ended]:
         ended, self._ended = self._ended, []

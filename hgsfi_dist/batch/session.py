@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from subprocess import Popen, list2cmdline
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from ray._private import auto_init_hook, ray_constants, services, utils
 from ray._private.node import Node
 from ray._private.parameter import RayParams
 from ray._private.runtime_env.constants import RAY_JOB_CONFIG_JSON_ENV_VAR
-from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+from ray._raylet import AuthenticationTokenLoader, wait_for_persisted_port  # type: ignore[attr-defined]
 from ray.exceptions import RayError
 
 from hgsfi_dist.batch.options import ONE_THREAD, ClusterOptions, RayDiedError
@@ -33,6 +33,7 @@ RAY_IN_USE = threading.Lock()
 
 _JOIN_SECONDS, _NODE_SECONDS = 15, 30
 _LEAST_ADDRESS_SPACE = 3_000_000 * 1024
+_start_node: Any = Node.__init__
 _start_ray_process: Any = services.start_ray_process
 _start_ray_processes: Any = Node.start_ray_processes
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
@@ -155,7 +156,7 @@ def _bare_nodes() -> Iterator[str]:
         # The dashboard starts even when off, and probes cloud metadata addresses. The others only cost time.
         patch.multiple(Node, start_api_server=_nothing, start_monitor=_nothing, start_log_monitor=_nothing),
         patch.object(Node, "kill_all_processes", _kill_at_once),
-        patch.object(Node, "start_ray_processes", _start_and_wait),
+        patch.multiple(Node, __init__=_start_or_clean_up, start_ray_processes=_start_and_wait),
         patch.object(services, "start_ray_process", partial(_start_without_agents, scratch)),
     ):
         # Workers run in this very environment, and there is no agent to build another.
@@ -191,16 +192,35 @@ def _check_alive(node: Any) -> None:
         raise RayDiedError("Ray has died, perhaps for lack of memory")
 
 
+def _start_or_clean_up(node: Any, *arguments: Any, **manner: Any) -> None:
+    """Ray's shutdown does not know a node whose start has failed."""
+    node.all_processes = {}
+    try:
+        with patch("ray._private.node.wait_for_persisted_port", partial(_port_unless_dead, node)):
+            _start_node(node, *arguments, **manner)
+    except BaseException:
+        try:
+            _check_alive(node)
+        finally:
+            _kill_at_once(node)
+        raise
+
+
+def _port_unless_dead(node: Any, *whose: Any, timeout_ms: int) -> Any:
+    """Ray would wait half a minute for the port of a server that has died."""
+    for _ in range(timeout_ms // 1000):
+        with suppress(RuntimeError):
+            return wait_for_persisted_port(*whose, timeout_ms=1000)
+        _check_alive(node)
+    return wait_for_persisted_port(*whose, timeout_ms=0)
+
+
 def _start_and_wait(node: Any) -> None:
     """Ray would look for the new node only once a second, and go on looking when it has died."""
     deadline = time.monotonic() + _NODE_SECONDS
-    try:
-        _start_ray_processes(node)
-        while not _has_registered(node) and time.monotonic() < deadline:
-            time.sleep(0.02)
-    except BaseException:
-        _kill_at_once(node)  # Ray's shutdown does not know this node yet
-        raise
+    _start_ray_processes(node)
+    while not _has_registered(node) and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def _has_registered(node: Any) -> bool:

@@ -1,5 +1,6 @@
 """Batches on a real local Ray."""
 
+import gc
 import os
 import signal
 import sys
@@ -9,12 +10,13 @@ from dataclasses import replace
 
 import psutil
 import pytest
+import ray
 from ray._common.utils import get_system_memory
 from ray._private.utils import get_used_memory
 
 from hgsfi_dist.batch.options import ClusterOptions, Progress
 from hgsfi_dist.batch.plan import Plan
-from hgsfi_dist.batch.runner import run_batch
+from hgsfi_dist.batch.runner import Runner, run_batch
 from hgsfi_dist.batch.session import allowed_cpus
 from hgsfi_dist.data.problems import Truth
 from hgsfi_dist.loading import load_results
@@ -104,6 +106,24 @@ def test_batches_in_two_threads_take_turns(tmp_path):
         assert list(progress) == [Progress(planned=1, finished=1)] * 2
     assert os.environ.pop("SET_MEANWHILE") == "stays"
     assert dict(os.environ) == before
+
+
+def test_what_is_left_of_one_batch_does_no_harm_to_the_next(tmp_path):
+    with Runner(tmp_path / "first", ClusterOptions(cpus=1), "auto", print) as runner:
+        runner.run(Plan((cell(1),)), lambda progress: None)
+    kept = [runner]  # as by a notebook's last traceback
+    del runner
+
+    def let_go(progress):
+        if kept and ray.is_initialized():
+            kept.clear()
+            gc.collect()
+
+    (trigger := tmp_path / "trigger").touch()  # a second worker then needs the plan again
+    plan = Plan((cell(1, fault="kill", trigger=str(trigger)),))
+    outcome = run_batch(plan, tmp_path / "second", ClusterOptions(cpus=1), on_progress=let_go)
+    assert not kept
+    assert outcome.progress == Progress(planned=1, finished=1)
 
 
 def test_workers_keep_to_their_cores(tmp_path, monkeypatch):

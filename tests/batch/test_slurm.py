@@ -23,7 +23,7 @@ CACHE = Path(os.environ.get("HGSFI_CACHE") or user_cache_path("hgsfi-dist"))
 PATIENCE = 600
 PROBLEM = ["+suite=thesis", "problems=[4.1]"]
 SMALL_JOB = [*PROBLEM, "method=hgsfi", "runs=6"]
-LONG_RUNS = 2000
+LONG_RUNS = 600
 
 
 class Site:

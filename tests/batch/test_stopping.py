@@ -106,7 +106,7 @@ def test_a_signal_to_every_process_as_from_slurm_leaves_nothing(tmp_path, tempor
 def test_a_ray_that_dies_as_it_starts_is_named(tmp_path, temporary, part):
     with started(traced_command(tmp_path, 100), env=os.environ | {"TMPDIR": str(temporary)}) as driver:
         child_named(driver, part).kill()
-        _, messages = driver.communicate(timeout=90)
+        _, messages = driver.communicate(timeout=25)  # Ray alone would wait 30 s
     assert driver.returncode == 2
     assert "Ray has died" in messages
     assert "Traceback" not in messages
