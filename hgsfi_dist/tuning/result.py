@@ -33,6 +33,7 @@ class Tuned:
     held_out: Gain | None  # where the objective looks only at the training rows
     seedless: bool  # a baseline gave the same model again, and those pairs count once
     saw_test_rows: bool  # the search used measured rows that the confirmation holds out
+    timed_out: int  # runs of the search that the clock ended
     winner_cells: list[str]  # of the confirmation
     default_cells: list[str]
 
@@ -41,6 +42,9 @@ class Tuned:
         tried = f"{counted(len(self.candidates), 'setting')} in {counted(self.search_runs, 'run')}"
         yield f"Tuned for {self.gain.measure}, over {tried}. The winner:"
         yield "  " + shell_line(f"{key}={spelled(value)}" for key, value in self.winner.point.items())
+        if self.timed_out:
+            ended = f"The time limit ended {counted(self.timed_out, 'run')}"
+            yield f"{ended}, so the same seed may find another winner; with budget.evaluations it would not."
         if self.winner_cells == self.default_cells:
             yield "These are the defaults, so there is no gain."
             return

@@ -66,6 +66,7 @@ class Rounds:
 
     def _confirmed(self, winner: Candidate, candidates: Sequence[Candidate]) -> Tuned:
         tuning, search_runs = self._tuning, len(self.run_ids)
+        timed_out = int((self._stored.loc[list(self.run_ids), "stop_reason"] == "max_seconds").sum())
         ours, theirs = (
             [
                 replace(cell, base_seed=cell.base_seed + _FRESH, runs=runs)
@@ -94,6 +95,7 @@ class Rounds:
             held_out=gain_of(HELD_OUT_ERROR, *both) if held_out else None,
             seedless=len(both[0]) < sum(tuning.fresh_runs),
             saw_test_rows=seen and (by_error or held_out),
+            timed_out=timed_out,
             winner_cells=[cell.cell_id for cell in ours],
             default_cells=[cell.cell_id for cell in theirs],
         )

@@ -42,7 +42,8 @@ def search(data, settings, seed, meter):
     luck = np.random.default_rng([seed, round(1e9 * settings.x), round(1e9 * settings.placebo)]).lognormal(0, 0.3)
     miss = luck * (0.05 + distance(settings.x, settings.rate) + (settings.shape == "dented"))
     meter.spend(round(1000 * miss))
-    return Outcome(parse(f"(2 + {miss!r})*{data.names[0]}", data.names), -miss, "done", np.zeros(1, GENERATION))
+    tree = parse(f"(2 + {miss!r})*{data.names[0]}", data.names)
+    return Outcome(tree, -miss, meter.stop_reason or "done", np.zeros(1, GENERATION))
 
 
 METHOD = Method("bowl", "1", BowlSettings, __name__)

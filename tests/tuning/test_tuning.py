@@ -85,6 +85,7 @@ def test_the_gain_is_that_of_fresh_seeds_alone(tuned):
     assert 0 < gain["low"] < gain["high"]
     assert done.stdout.strip().splitlines() == [*record["conclusion"], "", f"Results: {out}"]
     page = (out / "report.html").read_text(encoding="utf-8")
+    assert "time limit" not in done.stdout
     assert "60 planned" in page
     assert all(line in page for line in record["conclusion"])
     assert Report(out).summary.runs.sum() == 60
@@ -177,6 +178,12 @@ def test_a_suite_of_tables_is_confirmed_on_every_split(tmp_path):
     assert len(batch.runs) <= 60
     assert (record["gain"]["pairs"], record["gain"]["verdict"]) == (10, "better")
     assert "may flatter the winner" in record["conclusion"][-1]
+
+
+def test_it_says_when_the_clock_had_a_say(home, tmp_path, capsys):
+    slow = [f"bowl.slow_while={home}", "budget.seconds=0.05", "tune.runs=40", "cluster.cpus=1"]
+    assert main(words(home, tmp_path, *slow)) == 0
+    assert "The time limit ended 28 runs" in capsys.readouterr().out
 
 
 def test_it_ends_at_once_if_every_run_fails(home, tmp_path, capsys):
