@@ -90,6 +90,25 @@ def test_an_error_on_operons_thread_is_not_lost(monkeypatch):
         search("operon", table("a"))
 
 
+@needs["operon"]
+def test_operon_breeds_as_its_own_regressor_does():
+    from pyoperon.sklearn import SymbolicRegressor
+
+    data, settings = table("a*b/(1 + a*a)"), OperonSettings()
+    own = SymbolicRegressor(
+        allowed_symbols=",".join([*(NODE_TYPES[name].lower() for name in settings.primitives), "constant,variable"]),
+        objectives=["nmse", "length"],
+        optimizer_iterations=settings.optimizer_iterations,
+        max_length=settings.max_size,
+        population_size=100,
+        generations=6,
+        random_state=3,
+    ).fit(data.inputs.astype(np.float32), data.target.astype(np.float32))
+    outcome, _ = search("operon", data, {"ga.population": 100, "ga.generations": 6}, seed=3)
+    least = min(model.GetFitness(0) for model in own.individuals_)
+    assert outcome.history["best_performance"][-1] == 1 / (1 + least)
+
+
 @needs["gplearn"]
 def test_gplearn_breeds_as_its_own_fit_does():
     from hgsfi_dist.methods.gplearn.search import regressor
