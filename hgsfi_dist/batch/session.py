@@ -103,7 +103,7 @@ def _environment(**values: str) -> Iterator[None]:
         yield
     finally:
         for name in {*before, *os.environ}:
-            if name in values or name.startswith("RAY_"):
+            if name in values or name.startswith(("RAY_", "PYTHONBREAKPOINT")):
                 os.environ.pop(name, None)
                 os.environ.update({name: before[name]} if name in before else {})
 

@@ -104,9 +104,10 @@ def test_a_signal_to_every_process_as_from_slurm_leaves_nothing(tmp_path, tempor
 
 @pytest.mark.parametrize("part", ["gcs_server", "raylet"])
 def test_a_ray_that_dies_as_it_starts_is_named(tmp_path, temporary, part):
-    with started(traced_command(tmp_path, 100), env=os.environ | {"TMPDIR": str(temporary)}) as driver:
+    environment = os.environ | {"TMPDIR": str(temporary), "RAY_gcs_server_port_wait_time_s": "1000"}
+    with started(traced_command(tmp_path, 100), env=environment) as driver:
         child_named(driver, part).kill()
-        _, messages = driver.communicate(timeout=25)  # Ray alone would wait 30 s
+        _, messages = driver.communicate(timeout=120)
     assert driver.returncode == 2
     assert "Ray has died" in messages
     assert "Traceback" not in messages
@@ -143,7 +144,7 @@ def test_the_death_of_ray_itself_is_named(tmp_path, part):
         wait_until(lambda: not any(map(is_alive, family)), 20)
     assert driver.returncode != 0
     assert "Ray has died" in messages
-    assert f"out={tmp_path / 'out'}" in messages
+    assert re.search(f"-m hgsfi_dist .* out={tmp_path / 'out'}$", messages)
     assert set(load_results(tmp_path / "out").runs["status"]) == {"ok"}
 
 
