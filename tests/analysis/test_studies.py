@@ -103,6 +103,17 @@ def test_only_splits_that_all_have_run_are_compared(tmp_path):
     assert "incomplete" in " ".join(report.tables["ranks"].notes)
 
 
+@pytest.mark.parametrize("ended", [0, 1, 2, 5])
+def test_a_study_under_way_ranks_all_settings_on_the_tables_that_they_have_reached(tmp_path, ended):
+    outcome = scored(lambda table, method, run: 0.5 if 2 * table + (method == "forest") < ended else SKIP)
+    report = Report(stored(tmp_path / "out", planned(suite(tmp_path, 3), "method=ridge,forest"), outcome))
+    assert "incomplete" in page_of(report, tmp_path)
+    assert ("ranks" in report.tables) == (ended == 5)
+    if ended == 5:
+        assert report.scores.shape == (2, 2)
+        assert "Left out: t02." in " ".join(report.tables["ranks"].notes)
+
+
 def test_a_method_added_on_one_table_is_named_and_changes_no_rank(tmp_path):
     outcome = scored(lambda table, method, run: 0.9 if (method == "ridge") == (table > 0) else 0.1)
     before = Report(stored(tmp_path / "out", planned(words := suite(tmp_path, 3), "method=ridge,forest"), outcome))

@@ -8,6 +8,7 @@ import pandas as pd
 from hgsfi_dist.analysis.statistics.blocks import Block, main_block
 from hgsfi_dist.analysis.statistics.ranks import Ranking
 from hgsfi_dist.analysis.statistics.results import Results, Row, ranked
+from hgsfi_dist.analysis.statistics.summary import is_tested
 from hgsfi_dist.data.problems import TableProblem
 
 _EQUAL_DECIMALS = 9  # two exact formulas differ in R² by rounding alone
@@ -17,10 +18,13 @@ _MEDIANS = ["tested_r2", "size", "cpu_seconds"]
 class AcrossTables:
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.rows = [row for row in results.rows if pd.notna(row.tested_r2_median)]
+        begun = {total.setting for total in results.totals if total.runs}
+        self.rows = [
+            row for row in results.rows if row.setting in begun and is_tested(results.problems[row.problem_id])
+        ]
 
     def __bool__(self) -> bool:
-        return len({row.problem_id for row in self.rows}) > 1
+        return len({row.problem_id for row in self.rows}) > 1 and not self.scores.empty
 
     @cached_property
     def block(self) -> Block:

@@ -81,7 +81,11 @@ class Comparison(NamedTuple):
             else f"Whether {self.first} or {self.second} {claim} is not resolved"
         )
         kind = (
-            "a ratio" if self.measure in _COSTS else "a difference" if self.measure in _RATES else "a median difference"
+            "a ratio"
+            if self.measure in _COSTS
+            else "a difference"
+            if self.measure in _RATES
+            else "a median paired difference"
         )
         unit = " points" if self.measure in _RATES else ""
         bounds = f"95% interval {low} to {high}" if self.low > -math.inf else "no 95% interval yet"

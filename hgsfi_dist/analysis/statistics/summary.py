@@ -70,7 +70,7 @@ def outcomes(cells: Sequence[StoredCell], runs: pd.DataFrame) -> pd.DataFrame:
     each["cell_id"], each["runs"], each["failed"] = runs["cell_id"], 1, runs["status"] == FAILED
     each["finished"] = ~each["failed"]
     each["budget_stopped"] = runs["stop_reason"].isin(("max_seconds", "max_evaluations"))
-    tested = runs["cell_id"].isin([cell.cell_id for cell in cells if _is_tested(cell.problem)])
+    tested = runs["cell_id"].isin([cell.cell_id for cell in cells if is_tested(cell.problem)])
     each["unscored"] = tested & each["held_out_r2"].isna()
     each["tested_r2"] = each["held_out_r2"].fillna(-np.inf).where(tested)
     each.loc[each["failed"], list(COSTS)] = np.nan
@@ -80,7 +80,8 @@ def outcomes(cells: Sequence[StoredCell], runs: pd.DataFrame) -> pd.DataFrame:
     return each
 
 
-def _is_tested(problem: Problem) -> bool:
+def is_tested(problem: Problem) -> bool:
+    """Whether it is a measured table, with rows that the search does not see."""
     return isinstance(problem, TableProblem) and (problem.held_out is not None or problem.folds > 0)
 
 

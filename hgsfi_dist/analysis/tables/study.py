@@ -75,7 +75,7 @@ def _cautions(across: AcrossTables) -> Iterator[str]:
     if absent := [total.setting for total in results.totals if total.setting not in across.block.settings]:
         yield f"Not run on all these tables, and so not ranked: {some_of(absent)}."
     if others := [title for problem_id, title in results.titles.items() if problem_id not in across.scores.index]:
-        yield f"Left out, as no measured table with a held-out score for each of these settings: {some_of(others)}."
+        yield f"Only measured tables with test rows and runs of all these settings count. Left out: {some_of(others)}."
     if across.has_copies:
         yield "Some of these tables have the same rows, so they are not independent and the tests overstate."
     if any(row.runs < row.planned for row in results.rows):
