@@ -128,8 +128,8 @@ def test_two_methods_on_ones_own_tables_are_compared(tmp_path):
     paths = ",".join(map(str, sorted(tmp_path.glob("*.csv"))))
     plan = planned(f"data.path=choice({paths})", "data.target=y", "method=ridge,forest")
     page = page_of(Report(stored(tmp_path / "out", plan, scored(lambda _, method, run: len(method) / 10))), tmp_path)
-    assert "Whether forest or ridge has a higher R² on held-out rows is not resolved: 0.6 against 0.5" in page
-    assert "3 tables)" in page
+    assert "Whether forest or ridge has a higher R² on held-out rows is not resolved: table by table" in page
+    assert "a median difference of 0.1 (no 95% interval yet; corrected p = 0.25; 3 tables)" in page
     assert "cannot be paired" not in page
 
 

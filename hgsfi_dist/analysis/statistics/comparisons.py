@@ -81,17 +81,16 @@ class Comparison(NamedTuple):
             else f"Whether {self.first} or {self.second} {claim} is not resolved"
         )
         kind = (
-            "a ratio"
-            if self.measure in _COSTS
-            else "a difference"
-            if self.measure in _RATES
-            else "a median paired difference"
+            "a ratio" if self.measure in _COSTS else "a difference" if self.measure in _RATES else "a median difference"
         )
         unit = " points" if self.measure in _RATES else ""
         bounds = f"95% interval {low} to {high}" if self.low > -math.inf else "no 95% interval yet"
-        pairs = counted(self.pairs, "table" if self.problem == POOLED and self.measure in _SCORES else "pair")
+        by_table = self.problem == POOLED and self.measure in _SCORES
+        pairs = counted(self.pairs, "table" if by_table else "pair")
         evidence = f"{bounds}; corrected p = {self.p_corrected:.2g}; {pairs}"
-        finding = f"{first} against {second}, {kind} of {estimate}{unit}"
+        # Over unlike tables, the one that wins on most may well have the lower median.
+        levels = "table by table" if by_table else f"{first} against {second}"
+        finding = f"{levels}, {kind} of {estimate}{unit}"
         return f"{opening}: {finding} ({evidence}). {self.caution}".strip()
 
     def figures(self) -> list[str]:
