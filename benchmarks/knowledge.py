@@ -9,8 +9,10 @@ import warnings
 import zlib
 from argparse import ArgumentParser
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.recovery.cases import SHARED, cases_of
-from hgsfi_dist import SymbolicRegressor
+from hgsfi_dist import InputError, SymbolicRegressor
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
 from hgsfi_dist.expression.calls import parts_of
@@ -93,15 +95,15 @@ def few_rows(flags, pool):
     return pool(partial(_with_units, 20, 0.03, True, flags), load_problems("feynman"))
 
 
-def outer_shape(tree, names):
-    """Its outermost operations, down to parts of at most two thirds of its nodes. Each part is a hole in its inputs."""
+def outer_shape(tree, names, share):
+    """Its outermost operations, down to parts of at most this share of its nodes. Each part is a hole in its inputs."""
     holes = {}
 
     def cut(part):
         columns = sorted({leaf.slot for leaf in parts_of(part) if leaf.op == Op.VARIABLE})
         if not (part.operands and columns):
             return part
-        if 3 * sum(1 for _ in parts_of(part)) > 2 * len(tree):
+        if sum(1 for _ in parts_of(part)) > share * len(tree):
             return part._replace(operands=tuple(map(cut, part.operands)))
         holes.setdefault(part, f"hole{len(holes) + 1}({', '.join(names[column] for column in columns)})")
         return variable(len(names) + list(holes).index(part))
@@ -113,17 +115,14 @@ def _with_template(flags, case):
     suite, name = case.name.split("/")
     found = next(one for one in cases_of(suite, flags.draw) if one.name == name)
     frame, names = found.inputs, list(found.inputs)
-    if found.score(_fit(flags, frame, found.target).formula_)["found"]:
-        return {"name": case.name, "missed": False, "found": False}
-    template = outer_shape(case.law, names)
-    formula = _fit(flags, frame, found.target, template=template).formula_
-    return {
-        "name": case.name,
-        "missed": True,
-        "found": found.score(formula)["found"],
-        "template": template,
-        "formula": formula,
-    }
+    row = {"name": case.name, "missed": not found.score(_fit(flags, frame, found.target).formula_)["found"]}
+    for arm, share in ("two_thirds", 2 / 3), ("half", 1 / 2):
+        row[arm] = False
+        if row["missed"]:
+            template = outer_shape(case.law, names, share)
+            formula = _fit(flags, frame, found.target, template=template).formula_
+            row |= {arm: found.score(formula)["found"], f"{arm}_template": template, f"{arm}_formula": formula}
+    return row
 
 
 def templates(flags, pool):
@@ -133,11 +132,26 @@ def templates(flags, pool):
     return pool(partial(_with_template, flags), laws)
 
 
-def _true_constraints(law, data, ranges):
+def _true_constraints(law, data, ranges, values):
+    """Its shapes and its sign; and those with its range, rounded outward, and its values where an input is 0."""
     domain = [f"domain({name}, {low}, {high})" for name, (low, high) in zip(data.names, ranges, strict=True)]
-    shapes = [f"{shape}({name})" for name in data.names for shape in ("increasing", "decreasing", "convex", "concave")]
-    tried = [*shapes, "between(0, inf)", "between(-inf, 0)", "between(-inf, 1)" * bool(data.target.max() > 0.3)]
-    return domain + [text for text in tried if text and obeys(law, Constraints.read([*domain, text], data))]
+
+    def proved(given, tried):
+        return given + [text for text in tried if obeys(law, Constraints.read([*given, text], data))]
+
+    tried = [f"{shape}({name})" for name in data.names for shape in ("increasing", "decreasing", "convex", "concave")]
+    shapes = proved(domain, [*tried, "between(0, inf)", "between(-inf, 0)"])
+    step = 10 ** np.floor(np.log10(np.ptp(values)))
+    more = proved(
+        domain, [f"between({np.floor(values.min() / step) * step:g}, {np.ceil(values.max() / step) * step:g})"]
+    )
+    for column, name in enumerate(data.names):
+        at_zero = values_of(law, data.inputs * (np.arange(len(data.names)) != column))
+        anchored = [*shapes, *more[len(domain) :], f"at({name}=0) == {at_zero[0]!s}"]
+        if np.isfinite(at_zero).all() and not np.ptp(at_zero):
+            with suppress(InputError):
+                more += anchored[-1:] * obeys(law, Constraints.read(anchored, data))
+    return shapes, shapes + more[len(domain) :]
 
 
 def _beyond(flags, problem):
@@ -146,21 +160,23 @@ def _beyond(flags, problem):
     beyond = low + shares[(shares > 0.5).any(axis=1)] * (high - low)
     target = Disturbance(0.03).applied(values_of(law, inputs), 30, random)
     truth, frame, errors = values_of(law, beyond), pd.DataFrame(inputs, columns=problem.names), {}
-    true = _true_constraints(law, Dataset(problem.names, inputs, target), problem.truth.ranges)
-    for arm, given in ("with", true), ("without", None):
+    corners = np.array(list(product(*problem.truth.ranges)))
+    values = np.concatenate([truth, values_of(law, np.vstack([inputs, corners]))])
+    shapes, every = _true_constraints(law, Dataset(problem.names, inputs, target), problem.truth.ranges, values)
+    for arm, given in ("all", every), ("shapes", shapes), ("none", None):
         model = _fit(flags, frame, target, constraints=given)
         misses = np.nan_to_num(model.predict(pd.DataFrame(beyond, columns=problem.names)) - truth, nan=1e100)
         errors |= {
             arm: np.sqrt(np.mean(misses.clip(-1e100, 1e100) ** 2)) / truth.std(),
             f"{arm}_formula": model.display_,
         }
-    return {"name": problem.name, **errors, "constraints": " ".join(true[len(low) :])}
+    return {"name": problem.name, **errors, "constraints": " ".join(every[len(low) :])}
 
 
 def constraints(flags, pool):
     """30 rows from the lower half of each range, with 3% noise. The error is the RMSE on the rest, over its spread.
 
-    The constraints are all those that the law can be proved to obey on its whole ranges.
+    The constraints are those that the law can be proved to obey on its whole ranges.
     """
     problems = load_problems(flags.suite)
     return pool(

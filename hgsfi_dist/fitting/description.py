@@ -207,6 +207,8 @@ class Evidence:
             holes = zip(reading.formulas, self.knowledge.holes, strict=True)
             nats = self.prior.unit * reading.with_units
             nats += sum(self._cost(formula, hole.origins, hole.some_rows, hole.functions) for formula, hole in holes)
+            if points := self.knowledge.checkpoints:
+                nats += float(points.surprise(predict(tree, points.points)))
         return float(cost_if_exact(reading.size, nats)) if is_exact else nats
 
     def _structure(self, expr: Expr) -> float:

@@ -1,5 +1,6 @@
 """The constraints at sample points: a quick stand-in for their proof, which a search and a fit can follow."""
 
+from collections import Counter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from hgsfi_dist.knowledge.constraints import Box, Constraints, Demand
 
 _STEPS, _LINES, _POINTS = 12, 6, 32
 _EDGE = 1e-3  # of the range: steps this short stand for the derivative at an end
+_NONE, _UNEXPECTED = 1e-8, 4.0
 _SAFETY = 1e-3  # of the target's size, over the range
 
 
@@ -24,6 +26,7 @@ class Checkpoints(NamedTuple):
     safety: Floats  # what a fit should keep to spare, since the points miss what lies between them
     demands: Ints
     is_observed: NDArray[np.bool_]  # the rows bear on it
+    expected: Floats  # margins by constraints: marks those of each slope or bend that the user expects to see
 
     @classmethod
     def of(cls, constraints: Constraints) -> Self:
@@ -34,7 +37,11 @@ class Checkpoints(NamedTuple):
             is_observed = inside[places].all(axis=1) | demand.is_anchor
             parts.append((points, places + count, *rest, np.full(len(places), number), is_observed))
             count += len(points)
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        arrays, demands = list(map(np.concatenate, zip(*parts, strict=True))), constraints.demands
+        # Convex and concave together ask for a line, and so expect no bend.
+        signs = Counter((demand.order, demand.column) for demand in demands)
+        expected = [at for at, demand in enumerate(demands) if demand.order and signs[demand.order, demand.column] == 1]
+        return cls(*arrays, np.equal.outer(arrays[-2], expected).astype(float))  # type: ignore[call-arg]
 
     def combined(self, values: Floats) -> Floats:
         """The last axis goes from points to margins, without `least`."""
@@ -43,6 +50,11 @@ class Checkpoints(NamedTuple):
 
     def breaches(self, values: Floats) -> Floats:
         return (self.least - self.combined(values)).clip(0) * self.weights
+
+    def surprise(self, values: Floats) -> Floats:
+        """In nats. A line is concave, and a constant increasing, but who says so seldom means those."""
+        shown = np.abs(self.combined(values)) @ self.expected > _NONE * np.abs(values).max(axis=-1, keepdims=True)
+        return np.asarray(_UNEXPECTED * np.count_nonzero(~shown, axis=-1), float)
 
     def distances(self, values: Floats) -> Floats:
         """For formulas by points. Infinite for one that is not finite at them all."""

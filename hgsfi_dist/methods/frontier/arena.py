@@ -118,12 +118,15 @@ class Arena:
         forest, gene_at = self.written(genomes)
         fits = self._meter.fit(forest, self.rows, lm)
         traits, fitted, errors = np.empty(len(fits.squared), TRAITS), fits.forest, fits.squared
+        extra: Floats | float = 0.0
         for rows in self._other_groups:
             errors = errors + fit_forest(fitted, rows, lm).squared
         if self.frame and self.frame.checkpoints and self._probes is not None:
-            distances = self.frame.checkpoints.distances(predict_forest(fitted, self._probes))
+            values = predict_forest(fitted, self._probes)
+            distances, extra = self.frame.checkpoints.distances(values), self.frame.checkpoints.surprise(values)
             errors = errors + _STRICTNESS * len(self.weights) * np.median(self.weights) * distances**2
         read_forest(genomes, self.space, fitted.nodes, gene_at, fitted.starts, errors, workspace(), traits)
+        traits["cost"] += extra
         if self.language.dimensions is not None:
             count_units(genomes, self.language.dimensions, counts := np.empty(len(traits)))
             traits["error"][counts == np.inf] = np.inf

@@ -169,6 +169,18 @@ def with_other_kinks(tree: Tree) -> Iterator[Tree]:
         yield from (rewritten(tree, partial(as_extreme, op)) for op in (Op.MAX, Op.MIN))
 
 
+def without_idle_sizes(tree: Tree, inputs: Floats) -> Tree:
+    """abs(u) is u, or -u, if u keeps its sign on the rows."""
+
+    def plain(part: Expr) -> Expr:
+        values = predict(flatten(part.operands[0]), inputs) if part.op == Op.ABS else None
+        if values is None or values.min() < 0 < values.max():
+            return part
+        return part.operands[0] if values.max() > 0 else apply(Op.NEG, *part.operands)
+
+    return rewritten(tree, plain) if Op.ABS in tree["op"] else tree
+
+
 def with_logarithms(tree: Tree) -> Iterator[Tree]:
     """A very low power often stands for a logarithm: u**p is about 1 + p*log(u)."""
     for slot, (value, role) in enumerate(zip(constants_of(tree).tolist(), _roles(tree), strict=True)):

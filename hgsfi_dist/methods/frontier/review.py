@@ -142,6 +142,9 @@ class Review:
 
     def _refine(self, found: Description) -> None:
         found = self._without_redundancy(found)
+        plain = refinements.without_idle_sizes(found.tree, self.evidence.sample.inputs)
+        if not np.array_equal(plain["op"], found.tree["op"]):
+            found = _best([self.consider(plain, self._weights_of(found)), found]) or found
         for tree in map(self.writing.tidy, refinements.with_other_kinks(found.tree)):
             if len(tree) < len(found.tree):
                 self.consider(tree, self._weights_of(found))

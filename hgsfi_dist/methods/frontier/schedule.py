@@ -10,8 +10,8 @@ from hgsfi_dist.fitting.refitting import unit_weights
 from hgsfi_dist.methods.frontier.epoch import Assignment
 from hgsfi_dist.methods.frontier.outlook import Angle
 from hgsfi_dist.methods.frontier.shortlist import Shortlist
+from hgsfi_dist.methods.frontier.stages import Turn
 from hgsfi_dist.methods.frontier.views import View
-from hgsfi_dist.structure.genes import Genomes
 from hgsfi_dist.structure.prior import COST_PER_INPUT
 
 
@@ -47,15 +47,16 @@ def course_of(epoch: int) -> Course:
     return _ROUND[(epoch - 1) % len(_ROUND)] if epoch else _OPENING
 
 
-def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int, n_stages: int = 1) -> Assignment:
-    """It depends on the shortlist's lens, but not on what is on that list. Stages that take turns take short ones."""
+def assignment(turn: Turn, shortlist: Shortlist, seed: int) -> Assignment:
+    """It depends on the shortlist's lens, but not on what is on that list."""
+    epoch, starts = turn.number, turn.outlook.starts
     course, number, rng = course_of(epoch), max(epoch - 1, 0) // len(_ROUND) + 1, np.random.default_rng([seed, epoch])
     arena, lens = shortlist.arena, shortlist.lens
     data, language, n_inputs = arena.data, arena.language, min(len(arena.data.names), 11)
     view = View(course.power if language.settings.transforms else 1.0, data.target, language)
     n_rows = _MANY_ROWS * number if course.inherits else _FEWEST_ROWS + _ROWS_PER_INPUT * n_inputs
     frame, weights, target = arena.frame, arena.weights, data.target
-    if frame and view.is_plain and (frame.checkpoints or not frame.is_invertible):
+    if frame and view.is_plain and (frame.checkpoints or not (frame.is_invertible or turn.takes_frame_as_given)):
         target = frame.target
     elif frame:  # the search is for the hole's values, as the frame gives them with its constants as they are
         weights, frame = weights * frame.slopes**2, None
@@ -75,9 +76,9 @@ def assignment(epoch: int, shortlist: Shortlist, starts: Genomes, seed: int, n_s
         rounding=shortlist.rounding / 10,
         starts=starts if sees_inputs_plainly else starts[:0],
         inherited=starts[:0],
-        with_shapes=(epoch > 0 or n_stages > 1) and view.is_plain,
+        with_shapes=(epoch > 0 or turn.sharers > 1) and view.is_plain,
         ceiling=course.ceiling + COST_PER_INPUT * n_inputs,
-        stamina=_STAMINA * number // n_stages,
+        stamina=_STAMINA * number // turn.sharers,
         proposed_ranks=_RANKS_OF_ALL_ROWS if len(data) <= _FEWEST_ROWS and epoch else _RANKS,
         proposal_cost=2 * len(data) / len(rows),
         seed=int(rng.integers(2**63)),

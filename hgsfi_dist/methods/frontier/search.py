@@ -110,14 +110,11 @@ class _Search:
         self._evidence = evidence = self._whole
         if (fewer := _searched_rows(data, np.random.default_rng(seed))) is not data:
             self._evidence = evidence = evidence_of(fewer, self._whole.loss, language.prior, knowledge)
-        self._review, basis = Review(evidence, language, by_hole), None
+        self._review, first = Review(evidence, language, by_hole), None
         if knowledge and knowledge.has_template:
-            first = first_filling(knowledge.template, evidence.sample)
-            basis = self._review.consider(first, None) or evidence.describe(first)
+            self._review.consider(first := first_filling(knowledge.template, evidence.sample), None)
         self._review.begin(starts, earlier)
-        self._stages = Stages(
-            evidence, by_hole, self._review.leader or basis if basis else None, starts, earlier, meter
-        )
+        self._stages = Stages(evidence, by_hole, first, self._review.leader, starts, earlier, meter)
         # Few rows can tell few formulas apart.
         self._patience = settings.patience * min(1, max(len(data), _FEWEST_ROWS) / _ROWS_FOR_FULL_PATIENCE) ** 2
         self._patience = min(self._patience * self._stages.count, settings.patience)
@@ -149,11 +146,11 @@ class _Search:
     def _run_epoch(self, epoch: int) -> str | None:
         """Returns the reason to stop, if there is one."""
         shortlist, task = self._task(epoch)
-        number, turn = self._stages.turn_of(epoch)
-        if (carried := self._stages[number].adopt(shortlist)) is not None:
+        turn = self._stages.turn_of(epoch)
+        if (carried := turn.outlook.adopt(shortlist)) is not None:
             shortlist.confirm(carried)
-        if course_of(turn).inherits:
-            task = task._replace(inherited=self._stages[number].heritage(shortlist.lens))
+        if course_of(turn.number).inherits:
+            task = task._replace(inherited=turn.outlook.heritage(shortlist.lens))
         for step in self._steps(epoch, task):
             self._waited += effort(step.evaluations)
             self._since_favourite += effort(step.evaluations)
@@ -168,11 +165,9 @@ class _Search:
         return None
 
     def _task(self, epoch: int) -> tuple[Shortlist, Assignment]:
-        number, turn = self._stages.turn_of(epoch)
-        shortlist = self._stages[number].through(course_of(turn).angles, turn)
-        return shortlist, assignment(
-            turn, shortlist, self._stages[number].starts, self._seed + (number << 32), self._stages.count
-        )
+        turn = self._stages.turn_of(epoch)
+        shortlist = turn.outlook.through(course_of(turn.number).angles, turn.number)
+        return shortlist, assignment(turn, shortlist, self._seed + (turn.place << 32))
 
     def _steps(self, epoch: int, task: Assignment) -> Iterator[Step]:
         """Idle cores run later epochs meanwhile, which changes only the time."""
@@ -189,7 +184,7 @@ class _Search:
         own = [later for later in range(epoch, epoch + _EPOCHS_AHEAD) if later not in self._away]
         # This core keeps the next two, so that it seldom has to wait for a helper.
         for later in own[2:]:
-            if not course_of(self._stages.turn_of(later)[1]).inherits:
+            if not course_of(self._stages.turn_of(later).number).inherits:
                 if (delegated := self._meter.fitter.delegate(all_steps, self._task(later)[1])) is None:
                     return
                 self._away[later] = delegated

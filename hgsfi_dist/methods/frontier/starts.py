@@ -18,12 +18,15 @@ from hgsfi_dist.expression.tree import (
     FREE,
     Expr,
     Tree,
+    apply,
     constant,
     constants_of,
     flatten,
     nest,
     numbered,
+    sum_of,
     unnumbered,
+    variable,
     with_constants,
 )
 from hgsfi_dist.fitting.bounds import Bounds
@@ -38,6 +41,7 @@ from hgsfi_dist.methods.frontier.genome.editing import MAX_GENES
 from hgsfi_dist.methods.frontier.language import Language
 from hgsfi_dist.structure.reading import genes_of
 
+_MOST_LOOSE = 6  # arguments
 _ENDS = ((Op.MAX, 0), (Op.MIN, 1))
 
 
@@ -114,6 +118,25 @@ def first_filling(template: Template, data: Dataset) -> Tree:
     for number in [constant(1.0, FIXED), constant(math.nan)][: 1 + bool(template.holes)]:
         tried.append(started(numbered(template.filled(Filling(named, (number,) * len(template.holes)))), data))
     return tried[0][0] if tried[0][1] < 1.5 * tried[-1][1] else tried[-1][0]
+
+
+def loosely_filled(first: Tree, hole: int, knowledge: Knowledge, data: Dataset) -> Tree:
+    """The first filling, with a power law and an offset in every hole but this one.
+
+    Beside the best formula's other holes, which may be long approximations, this hole's law may never show.
+    """
+    filling, formulas = knowledge.template.filling_of(first), []
+    assert filling is not None
+    for other, formula in zip(knowledge.holes, filling.formulas, strict=True):
+        terms, product = [constant(0.01 * formula.value)], constant(formula.value)
+        for at, column in enumerate(other.table(coherent=False).columns[:_MOST_LOOSE]):
+            if column.low > 0:
+                product = apply(Op.MUL, product, apply(Op.POW, variable(at), constant(0.01)))
+            else:
+                terms.append(apply(Op.MUL, constant(0.0), variable(at)))
+        terms = [product, *terms[not product.operands :]]
+        formulas.append(formula if other is knowledge.holes[hole] else sum_of([(1.0, term) for term in terms]))
+    return started(numbered(knowledge.template.filled(filling._replace(formulas=tuple(formulas)))), data)[0]
 
 
 def check_starts(starts: Sequence[Tree], language: Language) -> None:
