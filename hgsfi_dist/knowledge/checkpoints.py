@@ -33,7 +33,7 @@ class Checkpoints(NamedTuple):
         random, parts, count = np.random.default_rng(0), [], 0
         for number, demand in enumerate(constraints.demands):
             points, places, *rest = (_along if demand.order else _across)(demand, constraints, random)
-            inside = ((points >= constraints.observed.low) & (points <= constraints.observed.high)).all(axis=1)
+            inside = np.all(points == points.clip(*constraints.observed), axis=1, keepdims=True).ravel()
             is_observed = inside[places].all(axis=1) | demand.is_anchor
             parts.append((points, places + count, *rest, np.full(len(places), number), is_observed))
             count += len(points)
@@ -41,7 +41,7 @@ class Checkpoints(NamedTuple):
         # Convex and concave together ask for a line, and so expect no bend.
         signs = Counter((demand.order, demand.column) for demand in demands)
         expected = [at for at, demand in enumerate(demands) if demand.order and signs[demand.order, demand.column] == 1]
-        return cls(*arrays, np.equal.outer(arrays[-2], expected).astype(float))  # type: ignore[call-arg]
+        return cls._make([*arrays, np.equal.outer(arrays[-2], expected).astype(float)])
 
     def combined(self, values: Floats) -> Floats:
         """The last axis goes from points to margins, without `least`."""
@@ -49,7 +49,7 @@ class Checkpoints(NamedTuple):
         return sums
 
     def breaches(self, values: Floats) -> Floats:
-        return (self.least - self.combined(values)).clip(0) * self.weights
+        return np.asarray((self.least - self.combined(values)).clip(0) * self.weights)
 
     def surprise(self, values: Floats) -> Floats:
         """In nats. A line is concave, and a constant increasing, but who says so seldom means those."""

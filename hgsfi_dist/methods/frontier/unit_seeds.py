@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
+from typing import Final
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from hgsfi_dist.structure.genes import BRACKET, EXP, FITTED, HELD, INPUT, RESCAL
 _MOST_PRODUCTS, _MOST_PAIRS, _MOST_ARGUMENTS = 32, 21, 4
 _PAIRINGS, _MOST_OTHERS = 40, 8
 _UNIT = gene(1, TERM, 1.0, HELD)
-_VALUE, _LEVEL, _KIND = 0, 5, 6  # in a gene
+_VALUE: Final = 0  # places in a gene
+_LEVEL: Final = 5
+_KIND: Final = 6
 
 
 def monomials(dimensions: Dimensions | None) -> list[list[Gene]]:
