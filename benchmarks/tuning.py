@@ -1,6 +1,6 @@
 """Tuning against a 7 by 7 grid of the two rates on koza_table3, with a quarter of the grid's runs.
 
-Every figure is a count, so it does not depend on the machine's speed. It takes about 20 minutes of one core.
+Every figure is a count, so it does not depend on the machine's speed. Its searches take about 13 CPU minutes.
 """
 
 import tempfile
