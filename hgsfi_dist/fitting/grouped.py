@@ -11,6 +11,7 @@ from hgsfi_dist.fitting.descent import Form
 from hgsfi_dist.fitting.description import Description, Evidence, key_of
 from hgsfi_dist.fitting.group_constants import GroupConstants
 from hgsfi_dist.fitting.group_fit import GroupedForm, Grouping, State
+from hgsfi_dist.fitting.mixed import MOST_SPENT
 from hgsfi_dist.fitting.noise import Loss
 from hgsfi_dist.fitting.obeying import obeying
 from hgsfi_dist.fitting.refitting import is_least_squares, working
@@ -81,6 +82,8 @@ class GroupedEvidence(Evidence):
                 variance=here.observations / max(here.observations - here.solved(spreads).spent, 0.5)
             )
         solution, variance = here.solved(spreads), spreads.variance
+        if not solution.spent <= max(MOST_SPENT * here.observations, len(state.typical) + 0.5):
+            return None
         is_exact = self._is_exact(at) and here.observations - solution.spent >= _SPARE_ROWS
         if (structure := self._structure_of(tree, is_exact)) is None:
             return None

@@ -13,6 +13,7 @@ from hgsfi_dist.expression.tree import Floats
 from hgsfi_dist.fitting.shrinkage import inverse
 
 _VARYING_PRICE = 1.5  # nats, besides stating the spread
+MOST_SPENT = 0.8  # of the observations; the rest must tell the noise from the differences
 _IDLE = 0.05  # degrees of freedom; a constant whose differences use fewer is shared
 
 
@@ -110,7 +111,8 @@ class Linearised(NamedTuple):
         fewer = (
             spreads._replace(among_groups=spreads.among_groups * kept) for kept in ~np.eye(len(own), dtype=bool)[own]
         )
-        tried = [pair for pair in (self.settled(one, 1) for one in fewer) if pair[1].nats < now.nats]
+        bar = now.nats if now.spent <= MOST_SPENT * self.observations else math.inf
+        tried = [pair for pair in (self.settled(one, 1) for one in fewer) if pair[1].nats < bar]
         return min(tried, key=lambda pair: pair[1].nats)[0] if tried else None
 
 

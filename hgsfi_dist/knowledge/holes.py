@@ -11,7 +11,7 @@ from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.expression.calls import Functions, abridged, outlined, substituted, with_new_slots, written_out
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.simplify import simplify
-from hgsfi_dist.expression.tree import FIXED, Expr, Floats, Tree, apply, constant, flatten, nest, variable
+from hgsfi_dist.expression.tree import FIXED, Expr, Floats, Tree, apply, constant, flatten, nest, rewritten, variable
 from hgsfi_dist.expression.values import values_of
 from hgsfi_dist.knowledge.template import Site
 
@@ -98,7 +98,26 @@ class Hole:
         return {at for at in self._positive if not self.offsets[at]}
 
     def _merged(self, formula: Expr, positive: set[int]) -> Expr:
-        return self.edited(formula, lambda piece, calls: simplify(piece, positive))
+        def merged(piece: Tree, calls: Sequence[Tree]) -> Tree:
+            """An input that is counted from a far place must not be multiplied out."""
+            symbols = list(map(variable, range(self.width + len(calls))))
+
+            def set_aside(part: Expr) -> Expr:
+                if not self._is_counted(part):
+                    return part
+                symbols.extend([part] * (part not in symbols))
+                return variable(symbols.index(part))
+
+            return flatten(substituted(nest(simplify(rewritten(piece, set_aside), positive)), symbols))
+
+        return self.edited(formula, merged)
+
+    def _is_counted(self, part: Expr) -> bool:
+        match part:
+            case Expr(Op.ADD | Op.SUB, (Expr(Op.VARIABLE, slot=at), Expr(Op.CONSTANT, value=place))) if at < self.width:
+                is_as_given = self.scales[at] == 1 and not self.offsets[at]
+                return bool(is_as_given and 0 < abs(self.origins[at]) / 2 < abs(place))
+        return False
 
     def edited(self, formula: Expr, edit: Edit) -> Expr:
         """Algebra would dissolve the user's functions, so it sees what is around them and within them apart."""

@@ -138,6 +138,15 @@ def test_measured_tables_get_a_form_no_longer_than_the_accepted_one(name, target
     assert len(ours.model_.varying)
 
 
+def test_groups_of_one_row_cannot_pass_for_an_exact_fit():
+    frame, target = decays(dict.fromkeys(range(30), 3.0), 1)
+    with pytest.raises(InputError, match="every row has its own subject"):
+        searcher(group="subject").fit(frame, target)
+    found = searcher(3000, group="subject").fit(frame.assign(subject=frame.subject.clip(1)), target)
+    assert found.model_.noise.sigma > 0.005
+    assert not len(found.model_.varying)
+
+
 def test_a_column_of_words_points_to_groups():
     with pytest.raises(InputError, match="name it with group="):
         searcher().fit(*decays(HEIGHTS, 3))

@@ -86,6 +86,13 @@ def test_a_constant_beside_mixed_prefixes_has_the_columns_own_units():
     assert (constant(model, "c1").value, constant(model, "c1").unit) == (pytest.approx(3.7, 0.01), "km/mm^2")
 
 
+def test_a_time_far_from_zero_keeps_its_origin_beside_a_converted_target():
+    frame = table(40, t=(1.7e9, 1.7e9 + 600))
+    target = noisy(21 + 60 * np.exp(-(frame.t - 1.7e9) / 180), 0.003)
+    model = searcher(units={"t": "s", "y": "°C"}).fit(frame, target)
+    assert sorted(model.model_.units) == ["1/s", "K", "K"]
+
+
 def test_a_column_without_a_unit_suits_anything():
     model = searcher(units={"m": "kg", "y": "J"}).fit(MOTION, MOTION.m * MOTION.v**2)
     assert model.display_ == "m*v**2"

@@ -174,9 +174,12 @@ def verdict(formula: Floats, linear: Floats, unseen: Dataset, is_linear: bool = 
         return f"The formula is no better than a linear fit on unseen rows. {explains}"
     chance = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
     if p >= LEVEL:
+        tested = (
+            counted(clusters_of(unseen).max() + 1, "group") if holds_out_groups(unseen) else counted(len(unseen), "row")
+        )
         return (
             f"The formula's error on unseen rows is {ratio:,.1f} times smaller than a linear fit's, but "
-            f"{counted(len(unseen), 'row')} are too few to tell that from chance ({chance}). {explains}"
+            f"{tested} are too few to tell that from chance ({chance}). {explains}"
         )
     return (
         f"The formula beats a linear fit on unseen rows: its error is {ratio:,.1f} times smaller ({chance}). {explains}"

@@ -33,14 +33,17 @@ def _check(settings: FrontierSettings, names: tuple[str, ...]) -> None:
 
 
 def _check_knowledge(settings: FrontierSettings, rows: Callable[[], Dataset]) -> None:
-    if any(settings.statement) or rows().units:
+    data = rows()
+    if (groups := data.groups) is not None and len(groups) > 1 and len(set(groups.tolist())) == len(groups):
+        raise InputError(f"every row has its own {data.heading.group}, so nothing tells groups from noise")
+    if any(settings.statement) or data.units:
         from hgsfi_dist.knowledge.knowledge import Knowledge, Statement
 
-        knowledge = Knowledge.of(Statement(*settings.statement), rows())
+        knowledge = Knowledge.of(Statement(*settings.statement), data)
         if settings.template and settings.start_formulas:
             from hgsfi_dist.methods.frontier.starts import shaped_starts
 
-            shaped_starts(settings.start_formulas, rows().names, knowledge)
+            shaped_starts(settings.start_formulas, data.names, knowledge)
 
 
 METHOD = Method(

@@ -34,7 +34,9 @@ def plain_models(stage: Stage, weights: Floats | None, only_exact: bool) -> list
     traits["error"] = traits["error"].clip(stage.rounding**2)
     promises = arena.promise(traits)
     by_structure = {traits["structure"][place]: place for place in np.argsort(-promises, kind="stable")}
-    best = sorted(by_structure.values(), key=promises.__getitem__)[:_MOST_MODELS]
-    best = [place for place in best if promises[place] < promises[best[0]] + _MARGIN]
+    # A promise knows nothing of the constants that groups may share.
+    most, margin = (2 * _MOST_MODELS, np.inf) if stage.has_groups else (_MOST_MODELS, _MARGIN)
+    best = sorted(by_structure.values(), key=promises.__getitem__)[:most]
+    best = [place for place in best if promises[place] < promises[best[0]] + margin]
     best = [place for place in best if traits["error"][place] <= stage.precision**2 or not only_exact]
     return [stage.tree_of(lens.in_inputs(tree)) for tree in arena.written(genomes[best], PLAIN)[0].trees()]

@@ -117,7 +117,7 @@ class _Search:
         self._stages = Stages(evidence, by_hole, first, self._review.leader, starts, earlier, meter)
         # Few rows can tell few formulas apart.
         self._patience = settings.patience * min(1, max(len(data), _FEWEST_ROWS) / _ROWS_FOR_FULL_PATIENCE) ** 2
-        self._patience = min(self._patience * self._stages.count, settings.patience)
+        self._patience = min(self._patience * len(self._stages), settings.patience)
         self._waited = self._since_favourite = 0  # evaluations since the review, or a shortlist, found a better formula
         self._away: dict[int, Delegated[list[Step]]] = {}  # by epoch
         self._history: list[tuple[float, ...]] = []

@@ -53,7 +53,8 @@ class Stage:
         self.data, self.sample, self._knowledge = evidence.data, evidence.sample, evidence.knowledge
         self.rows: Ints | slice = slice(None)  # of the evidence's sample
         self.frame: Frame | None = None
-        self.takes_blocks = self.sample.groups is None
+        self.has_groups = self.sample.groups is not None
+        self.takes_blocks = not self.has_groups
         if self.sample.groups is not None:
             self._cast_groups(self.sample.groups)
         if self._knowledge:

@@ -64,6 +64,9 @@ class Stages:
             stages.append(Stage(evidence, languages[0], basis, 0, casts[0], is_guided=False))
         self._outlooks = [Outlook(stage, evidence, starts, earlier, meter) for stage in stages]
 
+    def __len__(self) -> int:
+        return len(self._outlooks)
+
     @property
     def shortlists(self) -> list[Shortlist]:
         return [shortlist for outlook in self._outlooks[: self._guided] for shortlist in outlook.shortlists]
