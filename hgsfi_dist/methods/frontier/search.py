@@ -51,6 +51,7 @@ _ENTRIES = (
     snapping.snap,
 )
 _ROWS_FOR_FULL_PATIENCE, _FEWEST_ROWS = 200, 30
+_WITH_UNITS = 3.3
 _WAIT_WHEN_EXACT = 750  # evaluations, for the shortest formulas
 _MOST_ROWS = 16_384  # that the search looks at; the final choice is on all
 _MOST_GROUPS, _MOST_GROUPED_ROWS = 40, 2048
@@ -115,9 +116,9 @@ class _Search:
             self._review.consider(first := first_filling(knowledge.template, evidence.sample), None)
         self._review.begin(starts, earlier)
         self._stages = Stages(evidence, by_hole, first, self._review.leader, starts, earlier, meter)
-        # Few rows can tell few formulas apart.
-        self._patience = settings.patience * min(1, max(len(data), _FEWEST_ROWS) / _ROWS_FOR_FULL_PATIENCE) ** 2
-        self._patience = min(self._patience * len(self._stages), settings.patience)
+        # Few rows can tell few formulas apart, though more if units rule out the others.
+        share = (max(len(data), _FEWEST_ROWS) / _ROWS_FOR_FULL_PATIENCE) ** 2 * len(self._stages)
+        self._patience = settings.patience * min(1, share * (_WITH_UNITS if knowledge and knowledge.units else 1))
         self._waited = self._since_favourite = 0  # evaluations since the review, or a shortlist, found a better formula
         self._away: dict[int, Delegated[list[Step]]] = {}  # by epoch
         self._history: list[tuple[float, ...]] = []
