@@ -108,20 +108,20 @@ def test_batches_in_two_threads_take_turns(tmp_path):
     assert dict(os.environ) == before
 
 
-def test_what_is_left_of_one_batch_does_no_harm_to_the_next(tmp_path):
+def test_what_is_left_of_one_batch_does_no_harm_to_the_next(tmp_path, monkeypatch):
     with Runner(tmp_path / "first", ClusterOptions(cpus=1), "auto", print) as runner:
         runner.run(Plan((cell(1),)), lambda progress: None)
     kept = [runner]  # as by a notebook's last traceback
     del runner
 
-    def let_go(progress):
-        if kept and ray.is_initialized():
-            kept.clear()
-            gc.collect()
+    def put_and_let_go(value, put=ray.put):
+        reference = put(value)
+        kept.clear()
+        gc.collect()
+        return reference
 
-    (trigger := tmp_path / "trigger").touch()  # a second worker then needs the plan again
-    plan = Plan((cell(1, fault="kill", trigger=str(trigger)),))
-    outcome = run_batch(plan, tmp_path / "second", ClusterOptions(cpus=1), on_progress=let_go)
+    monkeypatch.setattr(ray, "put", put_and_let_go)
+    outcome = run_batch(Plan((cell(1),)), tmp_path / "second", ClusterOptions(cpus=1))
     assert not kept
     assert outcome.progress == Progress(planned=1, finished=1)
 
