@@ -112,7 +112,7 @@ class Scheduler:
         return min(self._leaders.values()).line if self._leaders else ""
 
     def close(self) -> None:
-        # Each new Ray numbers its objects from the start. Dropped later, this reference would free one of the next's.
+        # A new thread's Ray numbers its objects from the start. Dropped later, this would free one of those.
         self._start_arguments[0].clear()
         if self._session.shared:  # our own Ray takes its workers with it
             for link in list(self._links):

@@ -108,11 +108,8 @@ def test_batches_in_two_threads_take_turns(tmp_path):
     assert dict(os.environ) == before
 
 
-def test_what_is_left_of_one_batch_does_no_harm_to_the_next(tmp_path, monkeypatch):
-    with Runner(tmp_path / "first", ClusterOptions(cpus=1), "auto", print) as runner:
-        runner.run(Plan((cell(1),)), lambda progress: None)
-    kept = [runner]  # as by a notebook's last traceback
-    del runner
+def test_what_is_left_of_one_threads_batch_does_no_harm_to_anothers(tmp_path, monkeypatch):
+    kept = []  # as by a notebook's last traceback
 
     def put_and_let_go(value, put=ray.put):
         reference = put(value)
@@ -120,10 +117,16 @@ def test_what_is_left_of_one_batch_does_no_harm_to_the_next(tmp_path, monkeypatc
         gc.collect()
         return reference
 
+    def batch(out):
+        with Runner(out, ClusterOptions(cpus=1), "auto", print) as runner:
+            progress = runner.run(Plan((cell(1),)), lambda progress: None)
+        kept.append(runner)
+        return progress
+
     monkeypatch.setattr(ray, "put", put_and_let_go)
-    outcome = run_batch(Plan((cell(1),)), tmp_path / "second", ClusterOptions(cpus=1))
-    assert not kept
-    assert outcome.progress == Progress(planned=1, finished=1)
+    for name in "ab":
+        with ThreadPoolExecutor() as thread:
+            assert thread.submit(batch, tmp_path / name).result() == Progress(planned=1, finished=1)
 
 
 def test_workers_keep_to_their_cores(tmp_path, monkeypatch):
