@@ -69,5 +69,8 @@ def test_a_documented_command_works(is_report, line, request):
         shutil.copytree(request.getfixturevalue("pump_answer"), words[1])
         shutil.copy("pump.csv", "new.csv")
     elif words and words[0] != "fit":
+        if words[0].startswith("continue_from="):
+            shutil.copytree(request.getfixturevalue("pump_answer"), words[0].partition("=")[2])
+            shutil.copy("pump.csv", "more.csv")
         words.append("--dry-run")
     assert (report.main if is_report else main)(words) == 0

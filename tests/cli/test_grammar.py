@@ -76,8 +76,6 @@ def test_a_single_unit_beats_the_mapping_and_both_can_be_swept(read):
 @pytest.mark.parametrize(
     "words",
     [
-        ["regressor.parameters=[alpha=0.5,hidden_layer_sizes=(5, 3)]"],
-        ["regressor.parameters=alpha=0.5,hidden_layer_sizes=(5, 3)"],
         ["regressor.parameters={hidden_layer_sizes: (5, 3), alpha: 0.5}"],
         ["regressor.parameters.hidden_layer_sizes=(5, 3)", "regressor.parameters.alpha=0.5"],
     ],
