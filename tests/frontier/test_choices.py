@@ -10,11 +10,15 @@ import pytest
 from hgsfi_dist import SymbolicRegressor
 from hgsfi_dist.batch.fit_pool import pooled_fitter
 from hgsfi_dist.batch.session import allowed_cpus
+from hgsfi_dist.data.columns import Column
 from hgsfi_dist.errors import InputError
+from hgsfi_dist.expression.parsing import parse
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.printing import spell
+from hgsfi_dist.expression.terms import ALL_OPS
 from hgsfi_dist.expression.tree import fold, free_constants
 from hgsfi_dist.methods.frontier import METHOD
+from hgsfi_dist.methods.frontier.pen import Pen
 from hgsfi_dist.methods.meter import Meter
 from hgsfi_dist.settings import Budget
 from tests.naive import evaluate
@@ -169,3 +173,9 @@ def test_a_column_named_like_a_new_function_keeps_its_name(name):
     assert model.variables_ == (name,)
     np.testing.assert_allclose(evaluate(model.formula_, {name: x}), model.predict(pd.DataFrame({name: x})))
     assert model.score(pd.DataFrame({name: x}), y) > 0.98
+
+
+def test_a_formula_whose_algebra_overflows_is_written_as_it_is():
+    x = np.linspace(1, 2, 9)
+    pen, tree = Pen([Column.of("x", x)], x[:, None], ALL_OPS), parse("x**2 + 1/(1e-200*x)**2", ["x"])
+    assert spell(pen.tidy(tree), ["x"]) == spell(tree, ["x"])

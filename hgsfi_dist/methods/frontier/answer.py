@@ -17,6 +17,7 @@ from hgsfi_dist.methods.frontier.shortlist import Shortlist
 from hgsfi_dist.methods.fronts import best_at_each_size
 
 _CONTENDERS = 3  # on a long table, so many are refitted on all rows
+_MOST_TIDIED = 12
 _NONE_OBEYS = (
     "no formula was found that is finite on every row and keeps to the template, the units and the constraints; "
     "check them, or search for longer"
@@ -37,6 +38,8 @@ def answer(review: Review, shortlists: Sequence[Shortlist], whole: Evidence) -> 
     for shortlist in shortlists:
         if review.leader and not review.leader.is_exact and shortlist.lens.baseline is None:
             review.look_for_rivals(shortlist)
+    for found in review.ranking[:_MOST_TIDIED]:
+        review.without_redundancy(found)
     ranking = review.ranking or [refitted(evidence, flatten(constant(1.0)))]
     if not ranking[0].nats < np.inf and evidence.knowledge:
         raise InputError(_NONE_OBEYS)
@@ -46,7 +49,8 @@ def answer(review: Review, shortlists: Sequence[Shortlist], whole: Evidence) -> 
     # The answer fits at least as well as the user's own formulas.
     worst = min((found.scatter.nats for found in review.starts), default=np.inf) + 1e-6
     chosen = min([*contenders, *front], key=lambda found: (found.scatter.nats > worst, found.nats))
-    rivals = [_finished(found, review).tree for found in rivals_of(chosen, [*ranking, *front], review.plain_models)]
+    plain = list(map(review.without_redundancy, review.plain_models))
+    rivals = [_finished(found, review).tree for found in rivals_of(chosen, [*ranking, *front], plain)]
     sized = best_at_each_size(_entry(found.tree, chosen, review) for found in (chosen, *front))
     if whole is evidence:
         return Answer(chosen, sized, rivals)

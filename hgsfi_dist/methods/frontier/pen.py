@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -61,7 +62,8 @@ class Pen:
         if any(self._origins):
             tree = rewritten(tree, self._centred)
         if Op.SQUARE in tree["op"] and {Op.SUB, Op.POW} <= set(self._ops):
-            tree = flatten(self._with_vertex(nest(rewritten(tree, self._with_peak_centred))))
+            with suppress(ArithmeticError):  # a constant may overflow on the way
+                tree = flatten(self._with_vertex(nest(rewritten(tree, self._with_peak_centred))))
         tree = if_same(for_readers(tree, self._inputs, self._positive, self._ops), tree, self._inputs)
         return flatten(self._uncentred(nest(tree))) if any(self._origins) else tree
 

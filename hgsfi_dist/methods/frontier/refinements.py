@@ -30,8 +30,8 @@ from hgsfi_dist.expression.tree import (
     with_constants,
 )
 from hgsfi_dist.fitting.description import Description, Evidence
-from hgsfi_dist.fitting.shrinkage import FEWEST_EFFECTS
-from hgsfi_dist.kernels.predict import predict, predict_forest
+from hgsfi_dist.fitting.shrinkage import FEWEST_EFFECTS, inverse
+from hgsfi_dist.kernels.predict import jacobian, predict, predict_forest
 
 _AGREE, _IDLE = 3.0, 2.0  # standard errors
 # The relative errors below which a constant can show that it equals a fraction or a like constant, and π or any other.
@@ -108,19 +108,23 @@ def held(found: Description, evidence: Evidence) -> Iterator[Tree]:
             yield _replaced(found.tree, slot, exprs[near[0]] if value > 0 else apply(Op.NEG, exprs[near[0]]))
 
 
-def without_redundancy(found: Description, named: Collection[int]) -> Iterator[Tree]:
+def without_redundancy(found: Description, named: Collection[int], inputs: Floats) -> Iterator[Tree]:
     """A hole's scale or offset may only repeat a named constant. It goes to 1 or 0, and the others make up for it."""
-    values, variances = constants_of(found.tree), found.covariance.diagonal()
-    for slot in np.flatnonzero(variances * (found.slopes**2).sum(axis=0) > _REDUNDANT).tolist():
+    # Not from its own covariance, in which the spreads among groups would hide a repeat.
+    values, slopes = constants_of(found.tree), jacobian(found.tree, inputs) * np.sqrt(found.weights)[:, None]
+    covariance = inverse(gram := np.nan_to_num(slopes.T @ slopes))
+    for slot in np.flatnonzero(covariance.diagonal() * gram.diagonal() > _REDUNDANT).tolist():
         if slot not in named:
-            along = found.covariance[slot] / variances[slot]
+            along = covariance[slot] / covariance[slot, slot]
             scaled = values * abs(values[slot]) ** -(along * values[slot] / values)
             for moved in (
                 values - values[slot] * along,
                 scaled,
                 scaled * np.where(np.abs(scaled / values - 1) > 1e-3, -1, 1),
             ):
-                yield _replaced(with_constants(found.tree, moved), slot, constant(np.rint(moved[slot]) + 0.0, FIXED))
+                if np.isfinite(moved).all():
+                    held = constant(np.rint(moved[slot]) + 0.0, FIXED)
+                    yield _replaced(with_constants(found.tree, moved), slot, held)
 
 
 def rounded(found: Description, evidence: Evidence) -> Tree:

@@ -141,7 +141,7 @@ class Review:
         return found
 
     def _refine(self, found: Description) -> None:
-        found = self._without_redundancy(found)
+        found = self.without_redundancy(found)
         plain = refinements.without_idle_sizes(found.tree, self.evidence.sample.inputs)
         if not np.array_equal(plain["op"], found.tree["op"]):
             found = _best([self.consider(plain, self._weights_of(found)), found]) or found
@@ -152,14 +152,22 @@ class Review:
         for other in filter(None, [found, *others]):
             self._snap(other)
 
-    def _without_redundancy(self, found: Description) -> Description:
+    def without_redundancy(self, found: Description) -> Description:
+        """Its named constants would be undetermined, so the redundant form goes even if it is a little shorter."""
         knowledge = self.evidence.knowledge
         while knowledge and self._has_template:
-            trees = refinements.without_redundancy(found, knowledge.named_slots(found.tree))
+            trees = refinements.without_redundancy(
+                found, knowledge.named_slots(found.tree), self.evidence.sample.inputs
+            )
             better = _best([self.consider(tree, self._weights_of(found)) for tree in trees])
-            if better is None or better.nats > found.nats or len(better.covariance) >= len(found.covariance):
+            if (
+                better is None
+                or better.nats > found.nats + _WITHIN_REACH
+                or len(better.covariance) >= len(found.covariance)
+            ):
                 break
-            found = better
+            self._pool = {form: other for form, other in self._pool.items() if other is not found}
+            self.leader, found = self.ranking[0], better
         return found
 
     def _snap(self, found: Description) -> None:
