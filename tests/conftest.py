@@ -1,4 +1,9 @@
+import os
+import secrets
 import signal
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,3 +27,17 @@ def pump_answer(tmp_path_factory):
     pd.DataFrame({"speed": speed, "head": head, "flow": flow}).to_csv(folder / "pump.csv", index=False)
     words = [f"data.path={folder / 'pump.csv'}", "data.target=flow", "budget.evaluations=2000"]
     return stored(folder / "out", planned(*words)).path
+
+
+@pytest.fixture
+def temporary():
+    """A TMPDIR whose path is short enough for Ray's sockets."""
+    with tempfile.TemporaryDirectory(dir=None if sys.platform == "win32" else "/tmp") as folder:
+        yield Path(folder)
+
+
+@pytest.fixture
+def on_loopback(temporary):
+    off = ("ENABLE_WINDOWS_OR_OSX_CLUSTER", "USAGE_STATS_ENABLED", "ENABLE_UV_RUN_RUNTIME_ENV", "ENABLE_AUTO_CONNECT")
+    own = {"RAY_AUTH_TOKEN": secrets.token_hex(16), "RAY_TMPDIR": str(temporary)}
+    return os.environ | {f"RAY_{name}": "0" for name in off} | own

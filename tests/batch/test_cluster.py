@@ -1,7 +1,6 @@
 """Joining a cluster, and the Slurm script."""
 
 import os
-import secrets
 import signal
 import socket
 import subprocess
@@ -11,13 +10,6 @@ from pathlib import Path
 import pytest
 
 from tests.batch.support import ROOT, faulty_command, offline, started, stored_runs, wait_until
-
-
-@pytest.fixture
-def on_loopback(temporary):
-    off = ("ENABLE_WINDOWS_OR_OSX_CLUSTER", "USAGE_STATS_ENABLED", "ENABLE_UV_RUN_RUNTIME_ENV", "ENABLE_AUTO_CONNECT")
-    own = {"RAY_AUTH_TOKEN": secrets.token_hex(16), "RAY_TMPDIR": str(temporary)}
-    return os.environ | {f"RAY_{name}": "0" for name in off} | own
 
 
 def test_two_nodes(tmp_path, on_loopback):

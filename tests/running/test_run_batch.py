@@ -19,7 +19,6 @@ from hgsfi_dist.batch.session import ray_session
 from hgsfi_dist.cli.main import main
 from hgsfi_dist.running.progress import say, shown_progress
 from tests.batch.support import FAULTY, ROOT, assert_same_results, offline, started, stored_runs, wait_until
-from tests.batch.test_cluster import on_loopback  # noqa: F401
 
 SMALL = {"ga": {"population": 40, "generations": 3}, "cluster.cpus": 1}
 ONE = {"suite": "thesis", "problems": ["4.10"], **SMALL}
@@ -82,7 +81,7 @@ def test_the_users_own_ray_is_used_and_left_as_it_was(tmp_path):
         wait_until(lambda: ray.available_resources().get("CPU") == 1)
 
 
-def test_one_process_joins_a_cluster_again_and_again_and_leaves_it_running(tmp_path, on_loopback):  # noqa: F811
+def test_one_process_joins_a_cluster_again_and_again_and_leaves_it_running(tmp_path, on_loopback):
     with started(offline([sys.executable, "-m", "tests.running.on_a_cluster", tmp_path]), env=on_loopback) as script:
         _, messages = script.communicate(timeout=240)
     assert script.returncode == 0, messages

@@ -224,7 +224,7 @@ def test_a_folder_without_a_table_has_no_model(tmp_path):
 
 def chosen_run(**columns):
     unknown = dict.fromkeys(["correct", "criterion", "dead_zone_fitness"])
-    return best_of_cells(pd.DataFrame({"size": 5, "held_out_rmse": [9, 1], **unknown, **columns})).index[0]
+    return best_of_cells(pd.DataFrame({"size": 5, "repeat": 0, "held_out_rmse": [9, 1], **unknown, **columns})).index[0]
 
 
 @pytest.mark.parametrize("cells", ["aa", "ab"])
