@@ -28,8 +28,8 @@ class Solution(NamedTuple):
     covariances: Floats  # by group
     centre_covariance: Floats
     spent: float  # degrees of freedom
-    differences_nats: float
-    nats: float  # with the rows, up to a constant
+    differences_nats: float  # before the step
+    nats: float  # after it, with the rows, up to a constant
     used: Floats  # by slot: the degrees of freedom of its differences
     next: Spreads
 
@@ -88,13 +88,16 @@ class Linearised(NamedTuple):
         squared = max(self.squared - fall, 1e-14 * self.squared)
         stated = np.linalg.slogdet(scaled)[1].sum() - np.log(units[:, :, 0] ** 2 * precisions).sum()
         # A typical value need only be stated as finely as the groups agree on it.
-        coarser = np.log(plain.sum(axis=0)[own, own] / whole[own, own].clip(1e-300)).clip(0).sum()
-        nats = (stated + (precisions * differences**2).sum() - coarser) / 2
-        nats += len(own) * (_VARYING_PRICE + math.log(n_groups) / 2)
+        coarser = np.log1p(plain.mean(axis=0)[own, own] / precisions).sum()
+        nats = (stated - coarser) / 2 + len(own) * (_VARYING_PRICE + math.log(n_groups) / 2)
+        as_they_are = nats + (precisions * self.deviations[:, own] ** 2).sum() / 2
+        nats += (precisions * differences**2).sum() / 2
         rows = (self.observations * math.log(spreads.variance) + squared / spreads.variance) / 2
         variance = max(squared / max(self.observations - spent, 0.5), self.least_variance)
         following = Spreads(np.maximum(among_groups, 1e-3 * spreads.among_groups), variance)
-        return Solution(steps, centre_step, covariances, centre_covariance, spent, nats, nats + rows, used, following)
+        return Solution(
+            steps, centre_step, covariances, centre_covariance, spent, as_they_are, nats + rows, used, following
+        )
 
     def settled(self, spreads: Spreads, rounds: int) -> tuple[Spreads, Solution]:
         """MacKay's updates of the spreads, which approach restricted maximum likelihood."""

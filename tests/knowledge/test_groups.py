@@ -104,6 +104,14 @@ def test_many_groups_of_three_rows_share_what_they_cannot_tell_alone():
     assert found.model_.noise.sigma == pytest.approx(0.02, rel=0.15)
 
 
+def test_a_needless_constant_gains_nothing_by_differing_a_little():
+    random, labels = np.random.default_rng(100), np.arange(100).repeat(20)
+    a, k, t = random.uniform(2, 6, 100), random.uniform(0.5, 1.5, 100), random.uniform(0, 5, 2000)
+    target = a[labels] * np.exp(-k[labels] * t) + 0.3 + random.normal(0, 0.03, 2000)
+    found = searcher(20_000, group="g").fit(pd.DataFrame({"t": t, "g": labels}), target).model_
+    assert (len(found.constant_names), len(found.varying)) == (3, 2)
+
+
 def test_all_that_a_user_knows_works_together():
     knowledge = {
         "template": "A*f(t)",
