@@ -23,12 +23,12 @@ from benchmarks.recovery.cases import SHARED, cases_of
 from hgsfi_dist import InputError, SymbolicRegressor
 from hgsfi_dist.data.dataset import Dataset
 from hgsfi_dist.data.disturbance import Disturbance
-from hgsfi_dist.expression.calls import parts_of
 from hgsfi_dist.expression.parsing import parse
-from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.printing import spell
+from hgsfi_dist.expression.terms import size
 from hgsfi_dist.expression.tree import flatten, nest, variable
 from hgsfi_dist.expression.values import values_of
+from hgsfi_dist.fitting.parts import columns_in
 from hgsfi_dist.knowledge.constraints import Constraints
 from hgsfi_dist.knowledge.proof import obeys
 from hgsfi_dist.methods import meter
@@ -100,10 +100,10 @@ def outer_shape(tree, names, share):
     holes = {}
 
     def cut(part):
-        columns = sorted({leaf.slot for leaf in parts_of(part) if leaf.op == Op.VARIABLE})
+        columns = columns_in(part)
         if not (part.operands and columns):
             return part
-        if sum(1 for _ in parts_of(part)) > share * len(tree):
+        if size(part) > share * len(tree):
             return part._replace(operands=tuple(map(cut, part.operands)))
         holes.setdefault(part, f"hole{len(holes) + 1}({', '.join(names[column] for column in columns)})")
         return variable(len(names) + list(holes).index(part))

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
+from hgsfi_dist.expression.calls import parts_of
 from hgsfi_dist.expression.primitives import Op
 from hgsfi_dist.expression.tree import Expr
 
 
 def leaves_of(expr: Expr) -> Iterator[Expr]:
-    if not expr.operands:
-        yield expr
-    for operand in expr.operands:
-        yield from leaves_of(operand)
+    return (part for part in parts_of(expr) if not part.operands)
 
 
 def slots_in(expr: Expr) -> list[int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hgsfi_dist.expression.calls import is_call, parts_of
 from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.terms import size
 from hgsfi_dist.expression.tree import FIXED, Expr, Floats, flatten
 from hgsfi_dist.expression.values import values_of
 
@@ -26,7 +27,7 @@ class Balance:
     def __init__(self, expr: Expr, vectors: Sequence[Floats | None], carries: Callable[[Expr], bool]) -> None:
         self._vectors, self._carries = vectors, carries
         self._known = max((len(vector) for vector in vectors if vector is not None), default=0)
-        self._width = self._known + sum(1 for _ in parts_of(expr)) + 1
+        self._width = self._known + size(expr) + 1
         self._equations: list[Floats] = []
         self.unknowns: list[Unknown] = []
         self._equations.append(self._unit_of(expr) - self._column(len(vectors) - 1))

@@ -19,6 +19,7 @@ from hgsfi_dist.expression.calls import (
 )
 from hgsfi_dist.expression.parsing import FUNCTION_NAMES, called_in, names_in, parse
 from hgsfi_dist.expression.primitives import Op
+from hgsfi_dist.expression.terms import size
 from hgsfi_dist.expression.tree import FIXED, Expr, Tree, flatten, nest, numbered, variable
 from hgsfi_dist.knowledge.mistyping import refuse_mistyped_columns
 
@@ -57,7 +58,7 @@ class Template(NamedTuple):
 
         tree = parse(text, names, constants, {**own, **{name: partial(hole, at) for at, name in enumerate(holes)}})
         template = cls(substituted(nest(tree), [*map(variable, range(len(names))), *calls]), constants, holes)
-        if sum(1 for _ in parts_of(template.expr)) > MAX_NODES:
+        if size(template.expr) > MAX_NODES:
             raise InputError(f"it has more than {MAX_NODES} nodes")
         for number, name in enumerate(holes):
             if len(set(map(len, template.sites(number)))) > 1:

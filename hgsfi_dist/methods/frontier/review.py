@@ -29,7 +29,7 @@ _LITTLE_LEFT = 1e-3  # a formula that leaves this share of the variance has no r
 
 class Review:
     def __init__(self, evidence: Evidence, language: Language, by_hole: Sequence[Language]) -> None:
-        self.evidence, self.language, self._by_hole = evidence, language, by_hole
+        self.evidence, self.language = evidence, language
         self.writing, self.vetting = Writing(evidence, language), Vetting(evidence, language, by_hole)
         knowledge = evidence.knowledge
         self._has_template = bool(knowledge and knowledge.has_template)
